@@ -1,0 +1,1 @@
+"""Semi-supervised segmentation of medical scans, with evidential uncertainty."""
