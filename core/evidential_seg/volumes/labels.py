@@ -1,0 +1,79 @@
+"""Checking that an array holds labels."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from evidential_seg.specs.errors import UserError
+
+MAX_LABEL = 2**31 - 1
+_FEW_LABELS = 24
+_NOISY = 0.6
+"""A larger share of marked voxels differ from their neighbour in a scan; a smaller one in any mask."""
+
+
+def as_labels(array: np.ndarray, file: object) -> np.ndarray:
+    """The same values in the smallest unsigned type that holds them. Refuses what cannot be a mask."""
+    low, high = array.min(), array.max()
+    if not 0 <= low <= high <= MAX_LABEL:
+        raise _not_a_mask(file, f"its values run from {low:g} to {high:g}, and labels are 0 or more")
+    dtype = np.min_scalar_type(round(float(high)))
+    if array.dtype.kind == "f":
+        labels = np.empty_like(array, dtype=dtype)
+        for k in range(array.shape[2]):
+            labels[..., k] = whole = np.rint(array[..., k])
+            # A label stored with a scale factor comes back a little off.
+            if np.abs(whole - array[..., k]).max() > 0.01:
+                raise _not_a_mask(file, "its values are not whole numbers")
+    else:
+        labels = array.astype(dtype, copy=False)
+    if high > _FEW_LABELS and _is_noisy(labels):
+        raise _not_a_mask(
+            file, f"it has {len(count_labels(labels)):,} values that change from voxel to voxel"
+        )
+    return labels
+
+
+def count_labels(labels: np.ndarray) -> dict[int, int]:
+    """The number of voxels of each value but 0."""
+    flat = labels.ravel(order="K")
+    counts: dict[int, int] = {}
+    for start in range(0, flat.size, 2**22):
+        piece = flat[start : start + 2**22]
+        for value, count in zip(*np.unique(piece[piece != 0], return_counts=True), strict=True):
+            counts[int(value)] = counts.get(int(value), 0) + int(count)
+    return dict(sorted(counts.items()))
+
+
+def check_values(labels: np.ndarray, allowed: Collection[int], file: object) -> None:
+    """Refuses a value other than 0 and `allowed`, naming it with its number of voxels."""
+    stray = [
+        f"{value} ({count:,} voxel{'s' * (count != 1)})"
+        for value, count in count_labels(labels).items()
+        if value not in allowed
+    ]
+    if stray:
+        listed = ", ".join(stray[:5]) + (f" and {len(stray) - 5} more" if len(stray) > 5 else "")
+        raise UserError(
+            f"{file} has values that belong to no class: {listed}.",
+            "Add them to the classes with --classes, or erase them from the mask.",
+        )
+
+
+def _is_noisy(labels: np.ndarray) -> bool:
+    """Looks along the two longest axes of up to 16 slices."""
+    planes = np.moveaxis(labels, int(np.argmin(labels.shape)), 0)
+    planes = planes[:: -(-len(planes) // 16)]
+    here = planes[:, 1:, 1:]
+    marked = here != 0
+    changing = marked & (here != planes[:, :-1, 1:]) & (here != planes[:, 1:, :-1])
+    noisy = np.count_nonzero(changing) > _NOISY**2 * np.count_nonzero(marked)
+    return bool(noisy) and len(np.unique(here)) > _FEW_LABELS
+
+
+def _not_a_mask(file: object, reason: str) -> UserError:
+    return UserError(
+        f"{file} looks like an image, not a mask: {reason}.",
+        "Check that --images and --labels are not swapped, and that the mask was saved without "
+        "interpolation or lossy compression.",
+    )
