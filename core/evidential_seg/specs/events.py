@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from evidential_seg.specs.base import Spec
+from evidential_seg.specs.problems import Problem
 
 
 class Timed(Spec):
@@ -45,3 +46,53 @@ class ModelSaved(Timed):
 
 
 TrainingEvent = Planned | Progress | Notice | ModelSaved
+
+
+class Started(Timed):
+    """The user asked for the job, or to resume it."""
+
+    kind: Literal["started"] = "started"
+
+
+class Trained(Timed):
+    """Training reached its planned end."""
+
+    kind: Literal["trained"] = "trained"
+
+
+class Previewed(Timed):
+    """The focus case has a new prediction from the model so far."""
+
+    kind: Literal["previewed"] = "previewed"
+    case: str
+
+
+class Predicting(Timed):
+    """`total` cases follow, each as a `Predicted` or a `CaseFailed`."""
+
+    kind: Literal["predicting"] = "predicting"
+    total: int
+
+
+class Predicted(Timed):
+    kind: Literal["predicted"] = "predicted"
+    case: str
+
+
+class CaseFailed(Timed):
+    """A case is left out. The others go on."""
+
+    kind: Literal["case_failed"] = "case_failed"
+    problem: Problem
+
+
+class Ended(Timed):
+    """A log that lacks this line belongs to a job that still runs, or was killed."""
+
+    kind: Literal["ended"] = "ended"
+    outcome: Literal["finished", "stopped", "failed"]
+    cause: str = ""
+    remedy: str = ""
+
+
+Event = TrainingEvent | Started | Trained | Previewed | Predicting | Predicted | CaseFailed | Ended

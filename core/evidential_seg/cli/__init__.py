@@ -1,0 +1,58 @@
+"""The `evseg` command. Each command imports what it needs, so that short ones start quickly."""
+
+import sys
+
+import typer
+
+from evidential_seg.cli import demo, predicting, projects, training
+from evidential_seg.cli.output import fail
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.version import VERSION
+
+app = typer.Typer(
+    help="Annotate a few scans, train a semi-supervised model in minutes, and see where it is unsure.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    projects.init,
+    projects.add,
+    projects.status,
+    projects.classes,
+    projects.relink,
+    training.train,
+    training.stop,
+    predicting.predict,
+    predicting.evaluate,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(VERSION)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the release."
+    ),
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        app(arguments, prog_name="evseg")
+    except UserError as error:
+        fail(error, as_json="--json" in arguments)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+        remedy = "Check the path, its permissions and the free space on its disk."
+        fail(UserError(cause, remedy), as_json="--json" in arguments)

@@ -1,0 +1,126 @@
+"""The commands that apply a model and score its masks."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import evidential_seg
+from evidential_seg.cli.options import AsJson, Device, Images, malformed, pairs, with_answers
+from evidential_seg.cli.output import EXIT_STOPPED, conclude, counted, say, say_json, say_problems, say_table
+from evidential_seg.specs.errors import UserError
+from evidential_seg.volumes.answers import Answers
+
+if TYPE_CHECKING:
+    from evidential_seg.review.metrics import Score
+    from evidential_seg.review.scoring import MeanScore
+    from evidential_seg.workbench.evaluation import Evaluation
+
+
+@with_answers
+def predict(
+    source: Annotated[Path, typer.Argument(metavar="PROJECT_OR_MODEL", help="A project, or a model file.")],
+    answers: Answers,
+    images: Images = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Folder for the masks. Default: evseg-predictions.")
+    ] = None,
+    maps: Annotated[bool, typer.Option("--maps", help="Also write each branch and uncertainty map.")] = False,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Segment scans: the project's own, unless --images names others.
+
+    With neither --images nor --out, this updates the predictions inside the project.
+    """
+    from evidential_seg.cli.progress import watching
+
+    with watching() as watcher:
+        options: dict[str, Any] = {"maps": maps, "device": device, "answers": answers, "watcher": watcher}
+        if not source.is_file():
+            job = evidential_seg.Project.open(source).predict(images, out, **options)
+        elif images is None:
+            raise UserError("A model file holds no scans.", "Name some with --images.")
+        else:
+            job = evidential_seg.predict(source, images, out, **options)
+    status, task = job.status(), job.task
+    if status.problems and not status.predicted and task.kind == "predict":
+        say_problems(status.problems)
+        raise UserError("No case could be predicted.", "Mend the problems above.")
+    where = task.out if task.kind == "predict" else source / "predictions"
+    if as_json:
+        say_json({"out": where, **dict(status)})
+    else:
+        say(f"Predicted {counted(status.predicted, 'case')} into {where}")
+    conclude(status.problems, (notice for notice in status.notices if notice.case))
+    if status.state == "stopped":
+        sys.exit(EXIT_STOPPED)
+
+
+@with_answers
+def evaluate(
+    predictions: Annotated[Path, typer.Argument(help="A folder of predicted masks, or one mask.")],
+    truth: Annotated[Path, typer.Argument(help="The true masks, under the same names.")],
+    answers: Answers,
+    regions: Annotated[
+        str | None, typer.Option(metavar="WT=1+2+4,...", help="Score unions of labels.")
+    ] = None,
+    voxels: Annotated[bool, typer.Option("--voxels", help="Distances in voxels, as in papers.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score masks: Dice, Jaccard, average surface distance and 95% Hausdorff distance."""
+    from evidential_seg.cli.progress import track
+
+    unions = None if regions is None else _parse_regions(regions)
+    result = evidential_seg.evaluate(
+        predictions, truth, regions=unions, voxels=voxels, answers=answers, track=track
+    )
+    if as_json:
+        say_json(result)
+    else:
+        rows = (
+            (case, name, *_cells(each))
+            for case, scores in result.cases.items()
+            for name, each in scores.items()
+        )
+        say_table(("case", "class", *_titles(result)), rows)
+        say()
+        say_means(result, truth)
+    conclude(result.problems, result.notices)
+
+
+def say_means(result: "Evaluation", truth: Path) -> None:
+    rows = ((name, *_cells(mean), mean.cases) for name, mean in result.means.items())
+    say_table(("class", *_titles(result), "cases"), rows)
+    say(f"Mean Dice {100 * result.mean_dice:.1f}% on {counted(len(result.cases), 'case')} from {truth}")
+    for name, mean in result.means.items():
+        if mean.one_empty:
+            say(
+                f"{name} is in only one of the two masks in {counted(mean.one_empty, 'case')}: "
+                "each counts as Dice 0, at the distance of the image's diagonal."
+            )
+
+
+def _titles(result: "Evaluation") -> tuple[str, ...]:
+    return "Dice %", "Jaccard %", f"ASD {result.unit}", f"95HD {result.unit}"
+
+
+def _cells(score: "Score | MeanScore") -> tuple[str, ...]:
+    return (
+        f"{100 * score.dice:5.1f}",
+        f"{100 * score.jaccard:5.1f}",
+        f"{score.asd:6.2f}",
+        f"{score.hd95:6.2f}",
+    )
+
+
+def _parse_regions(text: str) -> dict[str, list[int]]:
+    example = "whole=1+2+4,core=1+4"
+    try:
+        return {
+            name: [int(v) for v in union.split("+")]
+            for name, union in pairs("regions", text, example).items()
+        }
+    except ValueError as error:
+        raise malformed("regions", text, example) from error

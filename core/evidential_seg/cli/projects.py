@@ -1,0 +1,168 @@
+"""The commands that make, extend and describe a project."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import evidential_seg
+from evidential_seg.cli.options import AsJson, Images, ProjectPath, class_names, items, pairs, with_answers
+from evidential_seg.cli.output import conclude, counted, say, say_json, say_problems, say_table
+from evidential_seg.volumes.answers import Answers
+
+if TYPE_CHECKING:
+    from evidential_seg.project.importing import Added
+    from evidential_seg.workbench.overview import Overview
+
+Labels = Annotated[Path | None, typer.Option(help="A mask, or a folder of masks named like their scans.")]
+Classes = Annotated[str | None, typer.Option(metavar="1=RV,2=Myo", help="Label values and their names.")]
+UnknownValue = Annotated[
+    int | None, typer.Option(help="Masks are partial, and this value is 'not annotated'.")
+]
+
+_PAIRS_SHOWN = 10
+
+
+@with_answers
+def init(
+    path: ProjectPath,
+    answers: Answers,
+    images: Annotated[Path, typer.Option(help="A scan, or a folder of scans.")],
+    labels: Labels = None,
+    classes: Classes = None,
+    unknown_value: UnknownValue = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a project from scans, and any masks that you have."""
+    from evidential_seg.cli.progress import track
+
+    names = class_names("classes", classes)
+    project, added = evidential_seg.Project.create_and_report(
+        path, images, labels, classes=names, unknown_value=unknown_value, answers=answers, track=track
+    )
+    _report_added(added, project.status(), as_json)
+
+
+@with_answers
+def add(
+    path: ProjectPath,
+    answers: Answers,
+    images: Images = None,
+    labels: Labels = None,
+    classes: Classes = None,
+    unknown_value: UnknownValue = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add more scans, masks or both."""
+    from evidential_seg.cli.progress import track
+
+    project, names = evidential_seg.Project.open(path), class_names("classes", classes)
+    added = project.add(
+        images, labels, classes=names, unknown_value=unknown_value, answers=answers, track=track
+    )
+    _report_added(added, project.status(), as_json)
+
+
+def status(
+    path: ProjectPath,
+    cases: Annotated[bool, typer.Option("--cases", help="List every case.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the cases, problems and runs."""
+    overview = evidential_seg.Project.open(path).status()
+    if as_json:
+        say_json(overview)
+        return
+    _say_contents(overview)
+    if cases:
+        say()
+        rows = (
+            (case.name, case.annotation, "" if case.estimated_dice is None else f"{case.estimated_dice:.2f}")
+            for case in overview.cases
+        )
+        say_table(("case", "annotation", "estimated Dice"), rows)
+    _say_runs(overview)
+    say_problems(overview.problems)
+
+
+def classes(
+    path: ProjectPath,
+    add: Annotated[str | None, typer.Option(metavar="3=NAME,...", help="Add classes.")] = None,
+    rename: Annotated[str | None, typer.Option(metavar="CLASS=NAME,...", help="Rename classes.")] = None,
+    colour: Annotated[str | None, typer.Option(metavar="CLASS=#RRGGBB,...", help="Recolour classes.")] = None,
+    keep_all_pieces: Annotated[
+        str, typer.Option(metavar="CLASS,...", help="Never cut to the largest piece.")
+    ] = "",
+    auto_pieces: Annotated[str, typer.Option(metavar="CLASS,...", help="Undo --keep-all-pieces.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List or change the classes. CLASS is a value or a name."""
+    table = evidential_seg.Project.open(path).classes
+    names = pairs("rename", rename, "1=liver") if rename else {}
+    colours = pairs("colour", colour, "1=#e69f00") if colour else {}
+    for value, name in class_names("add", add).items():
+        table.add(name, value)
+    for key, name in names.items():
+        table.rename(key, name)
+    for key, code in colours.items():
+        table.recolour(key, code)
+    for key in items(keep_all_pieces):
+        table.keep_all_pieces(key)
+    for key in items(auto_pieces):
+        table.keep_all_pieces(key, keep=False)
+    if as_json:
+        say_json(table.all())
+        return
+    rows = ((c.value, c.name, c.colour, "all" if c.keep_all_pieces else "auto") for c in table.all())
+    say_table(("value", "name", "colour", "pieces"), rows)
+
+
+def relink(
+    path: ProjectPath,
+    folder: Annotated[Path, typer.Argument(help="Where the scans are now.")],
+    as_json: AsJson = False,
+) -> None:
+    """Find the scans again after their folder has moved."""
+    relinked = evidential_seg.Project.open(path).relink(folder)
+    if as_json:
+        say_json(relinked)
+    else:
+        say(f"Relinked {counted(len(relinked.cases), 'case')}; {len(relinked.problems)} still missing.")
+    conclude(relinked.problems)
+
+
+def _report_added(added: "Added", overview: "Overview", as_json: bool) -> None:
+    if as_json:
+        say_json(added)
+    else:
+        say(f"Added {counted(len(added.cases), 'case')} and {counted(len(added.masks), 'mask')}.")
+        for name, file in list(added.masks.items())[:_PAIRS_SHOWN]:
+            say(f"  {name} <- {file.parent.name}/{file.name}")
+        if len(added.masks) > _PAIRS_SHOWN:
+            say(f"  and {len(added.masks) - _PAIRS_SHOWN} more")
+        _say_contents(overview)
+    conclude(added.problems, added.notices)
+
+
+def _say_contents(overview: "Overview") -> None:
+    states = Counter(case.annotation for case in overview.cases)
+    words = {"complete": "complete", "partial": "partial", "draft": "draft", "none": "not annotated"}
+    tally = ", ".join(f"{states[state]} {word}" for state, word in words.items() if states[state])
+    predicted = sum(case.predicted_by is not None for case in overview.cases)
+    say(f"Project:  {overview.path}")
+    say(f"Cases:    {len(overview.cases)} ({tally or 'none yet'}); {predicted} predicted")
+    say(f"Channels: {', '.join(overview.channels)}")
+    say(f"Classes:  {', '.join(f'{label.value}={label.name}' for label in overview.classes) or 'none yet'}")
+
+
+def _say_runs(overview: "Overview") -> None:
+    if overview.runs:
+        say()
+        rows = ((run.number, run.state, run.step, run.model or "") for run in overview.runs)
+        say_table(("run", "state", "steps", "model"), rows)
+        last = overview.runs[-1]
+        if last.cause:
+            say(f"\nRun {last.number}: {last.cause} {last.remedy}")
+    if overview.live:
+        say(f"\n{overview.live.describe()}")

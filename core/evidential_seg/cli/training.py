@@ -1,0 +1,100 @@
+"""The commands that start and stop training."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import evidential_seg
+from evidential_seg.cli.options import AsJson, Device, ProjectPath, items, malformed
+from evidential_seg.cli.output import conclude, counted, say, say_json
+from evidential_seg.specs.errors import UserError
+
+if TYPE_CHECKING:
+    from evidential_seg.workbench.project import Project
+
+
+def train(
+    path: ProjectPath,
+    minutes: Annotated[
+        float | None, typer.Option(help="Wall time up to the saved model. Default: 5.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Train for this many steps instead.")] = None,
+    method: Annotated[str | None, typer.Option(help="The learning method. Default: etc.")] = None,
+    recipe: Annotated[
+        str | None, typer.Option(metavar="auto|paper", help="paper needs hours on a GPU.")
+    ] = None,
+    labelled_only: Annotated[bool, typer.Option("--labelled-only", help="Ignore unlabelled scans.")] = False,
+    seed: Annotated[int | None, typer.Option(help="Default: 0.")] = None,
+    device: Device = "auto",
+    modality: Annotated[str | None, typer.Option(metavar="ct|mr", help="Override the planner.")] = None,
+    dimensions: Annotated[int | None, typer.Option(metavar="2|3", help="Override the planner.")] = None,
+    spacing: Annotated[str | None, typer.Option(metavar="MM|R,A,S", help="Override the planner.")] = None,
+    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Ignore the last model.")] = False,
+    no_predict: Annotated[bool, typer.Option("--no-predict", help="Do not predict the cases after.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the last, unfinished run.")] = False,
+    background: Annotated[bool, typer.Option("--background", help="Return at once.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model, then predict the project's cases. Ctrl-C stops, and keeps the model."""
+    from evidential_seg.cli.progress import watching
+
+    settings = {
+        "minutes": minutes,
+        "steps": steps,
+        "method": method,
+        "recipe": recipe,
+        "labelled_only": labelled_only or None,
+        "seed": seed,
+        "device": None if device == "auto" else device,
+        "modality": modality and modality.lower(),
+        "dimensions": dimensions,
+        "spacing": None if spacing is None else _parse_spacing(spacing),
+        "from_scratch": from_scratch or None,
+        "predict": False if no_predict else None,
+    }
+    given = {name: value for name, value in settings.items() if value is not None}
+    if resume and given:
+        raise UserError("A resumed run keeps its own settings.", "Give --resume alone, or start a new run.")
+    project = evidential_seg.Project.open(path)
+    with watching() as watcher:
+        job = (project.resume if resume else project.train)(background=background, watcher=watcher, **given)
+    _report_run(project, as_json)
+    status = job.status()
+    failed = {problem.case for problem in status.problems}
+    conclude(status.problems, (note for note in status.notices if note.case and note.case not in failed))
+
+
+def stop(path: ProjectPath, as_json: AsJson = False) -> None:
+    """End the run and keep its model."""
+    project = evidential_seg.Project.open(path)
+    job = project.stop()
+    if job is not None and job.task.kind == "train":
+        _report_run(project, as_json)
+    elif as_json:
+        say_json(job and job.status())
+    else:
+        say("Nothing is running." if job is None else "Stopped predicting.")
+
+
+def _parse_spacing(text: str) -> list[float]:
+    try:
+        sizes = [float(item) for item in items(text)]
+    except ValueError:
+        sizes = []
+    if len(sizes) not in (1, 3) or not all(0 < size < float("inf") for size in sizes):
+        raise malformed("spacing", text, "1.5 or --spacing 1,1,3")
+    return sizes * (3 // len(sizes))
+
+
+def _report_run(project: "Project", as_json: bool) -> None:
+    run = project.status().runs[-1]
+    if as_json:
+        say_json(run)
+    elif run.is_live:
+        say(f"Run {run.number} goes on in the background. See `evseg status` and `evseg stop`.")
+    else:
+        predicted = f" and predicted {counted(run.predicted, 'case')}" if run.predicted else ""
+        say(f"Run {run.number} {run.state}. It made {counted(run.step, 'step')}{predicted}.")
+        say(f"Model: {run.model or 'none'}")
+        if run.state != "finished":
+            say("Go on with `evseg train PROJECT --resume`.")

@@ -1,0 +1,92 @@
+"""A handle on a job, whoever started it."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from evidential_seg.jobs.liveness import is_alive
+from evidential_seg.jobs.log import EventLog
+from evidential_seg.jobs.status import JobStatus
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.events import Event
+from evidential_seg.specs.records import read_record
+from evidential_seg.specs.tasks import Task, TaskFile
+
+Watcher = Callable[[Event, JobStatus], None]
+"""Gets each event, and the status that follows from it."""
+
+_POLL_SECONDS = 0.1
+_OUTPUT_TAIL_BYTES = 1500
+
+
+class Job:
+    """Attaches to the job in `folder`. Only `wait` blocks. Use one instance per thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.task_path = folder / "task.json"
+        self.events_path = folder / "events.jsonl"
+        self.output_path = folder / "output.txt"
+        self.stop_path = folder / "stop"
+        self._log = EventLog(self.events_path)
+        self._status = JobStatus()
+        self._unseen: list[tuple[Event, JobStatus]] = []
+
+    @property
+    def task(self) -> Task:
+        file = read_record(self.task_path, TaskFile)
+        if file is None:
+            raise UserError(f"{self.folder} does not say what its job was.", "Start a new one.")
+        return file.task
+
+    def status(self) -> JobStatus:
+        self._catch_up()
+        if not self._status.is_live or is_alive(self.folder):
+            return self._status
+        self._catch_up()  # It may have written its last line just before it went.
+        return self._vanished() if self._status.is_live else self._status
+
+    def poll(self, watcher: Watcher) -> JobStatus:
+        """Tells `watcher` what this handle has not yet told; at first, that is the whole history."""
+        status = self.status()
+        unseen, self._unseen = self._unseen, []
+        for event, then in unseen:
+            watcher(event, then)
+        return status
+
+    def stop(self) -> None:
+        """Asks the job to save what it has and end."""
+        self.stop_path.touch()
+
+    def wait(self, watcher: Watcher | None = None) -> JobStatus:
+        """Raises `UserError` if the job fails or vanishes. Ctrl-C stops the job; a second stops waiting."""
+        try:
+            status = self._follow(watcher)
+        except KeyboardInterrupt:
+            self.stop()
+            status = self._follow(watcher)
+        if status.state in ("failed", "interrupted"):
+            raise UserError(status.cause, status.remedy)
+        return status
+
+    def _follow(self, watcher: Watcher | None) -> JobStatus:
+        while (status := self.poll(watcher or (lambda event, status: None))).is_live:
+            time.sleep(_POLL_SECONDS)
+        return status
+
+    def _catch_up(self) -> None:
+        for event in self._log.read_new():
+            self._status = self._status.after(event)
+            self._unseen.append((event, self._status))
+
+    def _vanished(self) -> JobStatus:
+        output = self.output_path.read_bytes() if self.output_path.exists() else b""
+        tail = output[-_OUTPUT_TAIL_BYTES:].decode(errors="replace").strip()
+        cause = "The engine's process ended unexpectedly."
+        if tail:
+            cause += f" Its last output was:\n{tail}\n"
+            remedy = "Mend what it names, then start again or resume."
+        else:
+            remedy = "It was killed, perhaps for lack of memory. Start again or resume."
+        fields = {"state": "interrupted", "seconds_left": None, "cause": cause, "remedy": remedy}
+        return self._status.model_copy(update=fields)

@@ -1,0 +1,1 @@
+"""The project folder on disk. docs/project.md describes its format."""

@@ -1,0 +1,145 @@
+"""Adding folders of scans and masks to a project."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from evidential_seg.project.annotations import Origin, Status
+from evidential_seg.project.cases import Case
+from evidential_seg.project.intake import Track, inspect_cases
+from evidential_seg.project.store import Store
+from evidential_seg.specs.base import Spec
+from evidential_seg.specs.classes import UNKNOWN
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.events import Notice
+from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.records import digest_of
+from evidential_seg.volumes.discovery import Found, FoundCase
+from evidential_seg.volumes.masks import Mask, read_mask
+from evidential_seg.volumes.source import Source
+from evidential_seg.volumes.volume import Volume
+
+
+class Added(Spec):
+    """What one `add` changed. Files that the project already had are in none of these."""
+
+    cases: tuple[str, ...] = ()
+    masks: dict[str, Path]
+    """The file that each case's mask came from."""
+    notices: tuple[Notice, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass
+class Importer:
+    """One pass over what discovery found. A bad file becomes a problem and stops no other."""
+
+    store: Store
+    unknown_value: int | None
+    track: Track
+    _masks: dict[str, Path] = field(default_factory=dict)
+    _notices: list[Notice] = field(default_factory=list)
+    _problems: list[Problem] = field(default_factory=list)
+
+    def run(self, found: Found, classes: Mapping[int, str]) -> Added:
+        if self.unknown_value in (*classes, *self.store.classes.values()):
+            raise UserError(
+                f"{self.unknown_value} cannot mean both a class and 'not annotated'.",
+                "Check the unknown value against the classes.",
+            )
+        self._notices += [Notice(text=text) for text in found.notices]
+        self._problems += found.problems
+        self._name_classes(classes)
+        added = self._add_cases(found.cases)
+        bad = {problem.case for problem in self._problems}
+        masked = [each for each in found.cases if each.mask and (not each.channels or each.name not in bad)]
+        if not self.store.classes.all():
+            self._learn_classes(masked, found.class_names)
+        for each in self.track(masked, "Importing masks"):
+            try:
+                self._import_mask(self.store.cases.get(each.name), each.mask)
+            except UserError as error:
+                self._problems.append(Problem.of(each.name, error))
+        self._remember_problems(found.cases)
+        return Added(
+            cases=added, masks=self._masks, notices=tuple(self._notices), problems=tuple(self._problems)
+        )
+
+    def _name_classes(self, names: Mapping[int, str]) -> None:
+        for value, name in names.items():
+            if value in self.store.classes.values():
+                self.store.classes.rename(value, name)
+            else:
+                self.store.classes.add(name, value)
+
+    def _add_cases(self, found: Sequence[FoundCase]) -> tuple[str, ...]:
+        cases, problems = inspect_cases(found, self.store.cases.channels(), self.track)
+        self._problems += problems
+        added = []
+        with self.store.cases.editing() as edit:
+            for case in cases:
+                known = edit.cases.get(case.name.casefold())
+                if known is None:
+                    added.append(case.name)
+                    self._notices += [Notice(text=text, case=case.name) for text in case.notices]
+                elif known.files() != case.files():
+                    cause = f"The project already has a case of this name, from {known.reference}."
+                    remedy = "Rename the new file or, if the scans have moved, use `evseg relink`."
+                    self._problems.append(Problem(case=case.name, cause=cause, remedy=remedy))
+                    continue
+                edit.cases[case.name.casefold()] = case.model_copy(update={"name": (known or case).name})
+        return tuple(added)
+
+    def _learn_classes(self, masked: Sequence[FoundCase], stated: Mapping[int, str]) -> None:
+        """Each mask covers the classes of all, so they must be known before the first is saved."""
+        names, colours, values = dict(stated), {}, set(stated)
+        for each in self.track(masked, "Finding classes"):
+            with suppress(UserError):  # It is reported when the mask is imported.
+                known = {value: names.get(value, f"class_{value}") for value in values}
+                mask = read_mask(each.mask, self.store.cases.get(each.name).grid, known)
+                names, colours = mask.names | names, mask.colours | colours
+                values |= {*mask.names, *np.unique(mask.volume.array[mask.volume.array != 0]).tolist()}
+        for value in sorted(values - {0, self.unknown_value}):
+            self.store.classes.add(names.get(value), value, colours.get(value))
+
+    def _import_mask(self, case: Case, sources: Sequence[Source]) -> None:
+        annotations = self.store.annotations
+        mask = read_mask(sources, case.grid, {label.value: label.name for label in self.store.classes.all()})
+        files = digest_of(file for source in sources for file in source.files())
+        origin = Origin(kind="imported", mask_digest=files)
+        volume, history = self._with_unknown(mask), annotations.history(case)
+        status: Status = "complete" if self.unknown_value is None else "partial"
+        last = next((each for each in reversed(history) if each.origin.kind == "imported"), None)
+        # Adding a folder again must not bury the corrections that were made since.
+        if (
+            last is not None
+            and (last.origin, last.status, last.image) == (origin, status, self.store.cases.digest(case))
+            and np.array_equal(annotations.load(case, last.number).array, volume.array)
+        ):
+            return
+        annotations.save(
+            case, volume, status, based_on=len(history), origin=origin, covers=self.store.classes.values()
+        )
+        self._masks[case.name] = sources[0].path
+        remarks = list(mask.notices)
+        if history:
+            remarks.append("The imported mask follows an earlier annotation, which stays in its history.")
+        if not (volume.array > 0).any():
+            remarks.append("Its mask marks no structure.")
+        self._notices += [Notice(text=text, case=case.name) for text in remarks]
+
+    def _with_unknown(self, mask: Mask) -> Volume:
+        if self.unknown_value is None:
+            return mask.volume
+        array = mask.volume.array.astype(np.int32)
+        array[array == self.unknown_value] = UNKNOWN
+        return Volume(array, mask.volume.grid)
+
+    def _remember_problems(self, seen: Sequence[FoundCase]) -> None:
+        with self.store.cases.editing() as edit:
+            for each in seen:
+                edit.problems.pop(each.name.casefold(), None)
+            edit.problems |= {problem.case.casefold(): problem for problem in self._problems}

@@ -1,0 +1,88 @@
+"""Writing into a folder of the user's without replacing anything of theirs."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.records import digest_of, file_name
+from evidential_seg.volumes.filenames import format_of
+
+LEDGER = ".evseg-written"
+MAPS = "maps"
+TABLE = "cases.csv"
+_ELSEWHERE = "Choose a new or empty folder for the output."
+
+
+class OutputFolder:
+    """A ledger lists what we wrote. A file is ours only while its contents are still the same."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        if root.is_file():
+            raise UserError(f"{root} is a file.", _ELSEWHERE)
+        ledger = root / LEDGER
+        self._written = set(ledger.read_text(encoding="ascii").splitlines()) if ledger.exists() else set()
+
+    def mask_path(self, case: str) -> Path:
+        return self.root / f"{file_name(case)}.nii.gz"
+
+    def layer_path(self, case: str, layer: str) -> Path:
+        return self.root / MAPS / file_name(case) / f"{file_name(layer)}.nii.gz"
+
+    def check_free(self, targets: Iterable[Path], scans: Iterable[Path] = ()) -> None:
+        """Refuses before any work is done, also where the user keeps scans or masks under other names."""
+        if any(path.parent == self.root for path in scans):
+            raise UserError(f"{self.root} holds the scans themselves.", _ELSEWHERE)
+        volumes = (path for path in self.root.glob("[!.]*") if format_of(path) not in (None, "picture"))
+        for path in sorted({*targets, *volumes}):
+            self.refuse_if_foreign(path)
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[Path]:
+        """Yields the name to write to."""
+        with atomic_path(path, durable=False) as partial:
+            yield partial
+            self.refuse_if_foreign(path)
+            entry = self._entry(path, contents=partial)
+            if entry not in self._written:
+                with (self.root / LEDGER).open("a", encoding="ascii") as ledger:
+                    ledger.write(f"{entry}\n")
+                self._written.add(entry)
+
+    def remove_if_ours(self, path: Path) -> None:
+        if self._is_ours(path):
+            path.unlink()
+
+    def update_table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        """Keeps the earlier rows of other cases, since their masks stay in the folder too."""
+        path, header = self.root / TABLE, [spreadsheet_text(title) for title in header]
+        earlier: list[list[str]] = []
+        if self._is_ours(path):
+            with path.open(encoding="utf-8-sig", newline="") as file:
+                earlier = list(csv.reader(file))
+        merged = {row[0]: row[1:] for row in earlier[1:]} if earlier[:1] == [header] else {}
+        merged |= {spreadsheet_text(name): cells for name, *cells in rows}
+        table = [header, *([name, *cells] for name, cells in sorted(merged.items()))]
+        # Excel needs the byte-order mark to read anything but ASCII; other readers are better off without.
+        encoding = "utf-8" if all(cell.isascii() for row in table for cell in row) else "utf-8-sig"
+        with self.writing(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
+            csv.writer(file).writerows(table)
+
+    def _entry(self, path: Path, contents: Path) -> str:
+        return f"{digest_of([contents])} {json.dumps(path.relative_to(self.root).as_posix())}"
+
+    def _is_ours(self, path: Path) -> bool:
+        return bool(self._written) and path.is_file() and self._entry(path, contents=path) in self._written
+
+    def refuse_if_foreign(self, path: Path) -> None:
+        if path.exists() and not self._is_ours(path):
+            raise UserError(f"{path} was not written by Evidential Seg, or was edited since.", _ELSEWHERE)
+
+
+def spreadsheet_text(text: str) -> str:
+    """Keeps a spreadsheet from running a name as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,1 @@
+"""Judging masks: scores against the truth, and measurements."""

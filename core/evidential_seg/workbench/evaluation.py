@@ -1,0 +1,135 @@
+"""Scoring a folder of predicted masks against a folder of true ones."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+
+from evidential_seg.project.intake import Track, untracked
+from evidential_seg.project.outputs import LEDGER
+from evidential_seg.review.metrics import Score
+from evidential_seg.review.scoring import MeanScore, Regions, mean_score, score_case
+from evidential_seg.specs.base import Spec
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.events import Notice
+from evidential_seg.specs.problems import Problem
+from evidential_seg.volumes.answers import Answers
+from evidential_seg.volumes.discovery import Found, FoundCase, find_cases
+from evidential_seg.volumes.masks import read_mask
+from evidential_seg.volumes.reading import read_header
+from evidential_seg.volumes.source import Source
+
+
+class Evaluation(Spec):
+    """Inner keys are label values, or the regions' names."""
+
+    unit: Literal["mm", "voxels"]
+    mean_dice: float
+    """The mean over classes of their mean over cases."""
+    means: dict[str, MeanScore]
+    cases: dict[str, dict[str, Score]]
+    notices: tuple[Notice, ...]
+    problems: tuple[Problem, ...]
+
+
+def evaluate(
+    predictions: str | os.PathLike[str],
+    truth: str | os.PathLike[str],
+    *,
+    regions: Regions | None = None,
+    voxels: bool = False,
+    answers: Answers | None = None,
+    track: Track = untracked,
+) -> Evaluation:
+    """Scores every true mask. A missing or unreadable prediction is a problem, and scores as an empty one."""
+    answers = answers or Answers()
+    true_masks = find_cases(None, Path(truth), answers)
+    predicted = {each.name.casefold(): each for each in _find_predictions(Path(predictions), answers).cases}
+    if Path(predictions).is_file() and len(predicted) == len(true_masks.cases) == 1:
+        predicted = {true_masks.cases[0].name.casefold(): next(iter(predicted.values()))}
+    if not any(each.name.casefold() in predicted for each in true_masks.cases):
+        raise UserError(
+            f"No mask in {predictions} has the name of a mask in {truth}.",
+            "Give two folders that hold masks of the same cases.",
+        )
+    scorer = _Scorer(regions, voxels, problems=list(true_masks.problems))
+    for each in track(true_masks.cases, "Scoring"):
+        scorer.add(each, predicted.pop(each.name.casefold(), None))
+    scorer.notices += [
+        Notice(case=each.name, text="It has no true mask and is not scored.") for each in predicted.values()
+    ]
+    return scorer.result()
+
+
+def _find_predictions(path: Path, answers: Answers) -> Found:
+    """In a folder that `predict` wrote, the branches and maps further down are no cases."""
+    if not (path / LEDGER).exists():
+        return find_cases(None, path, answers)
+    files = sorted(path.glob("[!.]*.nii.gz"))
+    return Found(
+        tuple(
+            FoundCase(name=file.name.removesuffix(".nii.gz"), mask=(Source(path=file, answers=answers),))
+            for file in files
+        )
+    )
+
+
+@dataclass
+class _Scorer:
+    regions: Regions | None
+    voxels: bool
+    problems: list[Problem]
+    notices: list[Notice] = field(default_factory=list)
+    scores: dict[str, dict[str, Score]] = field(default_factory=dict)
+    sized: set[bool] = field(default_factory=set)
+
+    def add(self, truth: FoundCase, prediction: FoundCase | None) -> None:
+        try:
+            header = read_header(truth.mask[0])
+            true = read_mask(truth.mask, header.grid)
+        except UserError as error:
+            self.problems.append(Problem.of(truth.name, error))
+            return
+        remarks: Sequence[str] = () if self.voxels else header.notices
+        try:
+            if prediction is None:
+                raise UserError("It has no prediction.", "Predict it.")
+            predicted = read_mask(prediction.mask, header.grid, true.names)
+            array, remarks = predicted.volume.array, (*remarks, *predicted.notices)
+        except UserError as error:
+            remedy = f"{error.remedy} Until then it scores as an empty mask."
+            self.problems.append(Problem(case=truth.name, cause=error.cause, remedy=remedy))
+            array = np.zeros_like(true.volume.array)
+        self.sized.add(header.grid.has_geometry and not self.voxels)
+        spacing = (1.0, 1.0, 1.0) if self.voxels else header.grid.spacing
+        self.scores[truth.name] = score_case(array, true.volume.array, spacing, self.regions)
+        self.notices += [Notice(case=truth.name, text=text) for text in remarks]
+
+    def result(self) -> Evaluation:
+        if len(self.sized) > 1:
+            raise UserError("Only some true masks state a voxel size.", "Give --voxel-size, or use --voxels.")
+        seen = {name for scores in self.scores.values() for name in scores}
+        if not seen:
+            cause = str(self.problems[0]) if self.problems else "No mask holds any of the label values."
+            raise UserError(f"Nothing could be scored. {cause}", "Check the masks and the regions.")
+        names = sorted(seen, key=int) if self.regions is None else list(self.regions)
+        self.notices += [
+            Notice(text=f"No mask holds the region {name}.") for name in names if name not in seen
+        ]
+        means = {
+            name: mean_score(scores[name] for scores in self.scores.values() if name in scores)
+            for name in names
+            if name in seen
+        }
+        return Evaluation(
+            unit="mm" if True in self.sized else "voxels",
+            mean_dice=fmean(mean.dice for mean in means.values()),
+            means=means,
+            cases=self.scores,
+            notices=tuple(self.notices),
+            problems=tuple(self.problems),
+        )

@@ -1,0 +1,169 @@
+"""The public face of a project. Its verbs are those of the command line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from evidential_seg.jobs.job import Job, Watcher
+from evidential_seg.jobs.launch import Interpreter
+from evidential_seg.project.cases import Catalogue
+from evidential_seg.project.relinking import Relinked, relink
+from evidential_seg.project.store import Store
+from evidential_seg.specs.errors import UserError
+from evidential_seg.volumes.answers import Answers
+from evidential_seg.workbench import predicting, training
+from evidential_seg.workbench.overview import Overview, overview
+
+if TYPE_CHECKING:
+    from evidential_seg.project.importing import Added
+    from evidential_seg.project.intake import Track
+    from evidential_seg.volumes.discovery import Found
+
+PathLike = str | os.PathLike[str]
+
+
+class Project(Store):
+    """The verbs that start a job wait for it unless `background` is set, and return it either way."""
+
+    interpreter = Interpreter()
+    """Set this to run the engine under another Python."""
+
+    @classmethod
+    def create(
+        cls, path: PathLike, images: PathLike | None = None, labels: PathLike | None = None, **options: Any
+    ) -> Self:
+        """Makes a project in a new folder. `options` are those of `add`."""
+        return cls.create_and_report(path, images, labels, **options)[0]
+
+    @classmethod
+    def create_and_report(
+        cls,
+        path: PathLike,
+        images: PathLike | None = None,
+        labels: PathLike | None = None,
+        *,
+        answers: Answers | None = None,
+        **options: Any,
+    ) -> tuple[Self, Added]:
+        """If not one scan can be used, no project is left behind."""
+        found = _find(images, labels, answers)
+        with cls.creating(path) as project:
+            added = project._import(found, **options)
+            if images is not None and not added.cases:
+                raise predicting.nothing_usable(Path(images), added.problems)
+        return project, added
+
+    @classmethod
+    def open(cls, path: PathLike) -> Self:
+        return cls(path)
+
+    def add(
+        self,
+        images: PathLike | None = None,
+        labels: PathLike | None = None,
+        *,
+        classes: Mapping[int, str] | None = None,
+        unknown_value: int | None = None,
+        answers: Answers | None = None,
+        track: Track | None = None,
+    ) -> Added:
+        """With `unknown_value`, masks are partial and that value means "not annotated".
+
+        The first masks define the classes unless `classes` does. Later, any other value is a problem.
+        """
+        if images is None and labels is None:
+            raise UserError("There is nothing to add.", "Give images, labels or both.")
+        self.cases.refresh()
+        return self._import(_find(images, labels, answers), classes, unknown_value, track)
+
+    def relink(self, folder: PathLike) -> Relinked:
+        """Finds missing scans in the folder where they are now."""
+        return relink(self.cases, Path(folder))
+
+    def status(self) -> Overview:
+        return overview(self)
+
+    def train(
+        self,
+        *,
+        predict: bool = True,
+        background: bool = False,
+        watcher: Watcher | None = None,
+        **request: Any,
+    ) -> Job:
+        """`request` takes the fields of `TrainRequest` and `PlanOverrides`, such as `minutes`."""
+        job = training.start_run(self, training.parse_request(request), self.interpreter, predict=predict)
+        return _settled(job, background, watcher)
+
+    def resume(self, *, background: bool = False, watcher: Watcher | None = None) -> Job:
+        """Goes on with the last run, on its own snapshot and with the time or steps that it had left."""
+        return _settled(training.resume_run(self, self.interpreter), background, watcher)
+
+    def live_job(self) -> Job | None:
+        """Attaches to whatever is training or predicting in this project, whoever started it."""
+        return training.live_job(self)
+
+    def stop(self, *, wait: bool = True) -> Job | None:
+        """Ends the live job, if there is one. A run keeps its model and can be resumed."""
+        job = self.live_job()
+        if job is not None:
+            job.stop()
+            _settled(job, not wait, None)
+        return job
+
+    def predict(
+        self,
+        images: PathLike | None = None,
+        out: PathLike | None = None,
+        *,
+        maps: bool = False,
+        device: str = "auto",
+        answers: Answers | None = None,
+        background: bool = False,
+        watcher: Watcher | None = None,
+    ) -> Job:
+        """Writes masks of `images`, or else of the project's cases, to the folder `out`.
+
+        With neither, brings the predictions inside the project up to date.
+        """
+        if images is None and out is None:
+            return _settled(training.start_refresh(self, device, self.interpreter), background, watcher)
+        model = predicting.Model.of(self)
+        if images is None:
+            self.cases.refresh()
+        scans = Catalogue(cases=self.cases.all()) if images is None else model.find(Path(images), answers)
+        job = model.start(scans, out, self.interpreter, maps=maps, device=device)
+        return _settled(job, background, watcher)
+
+    def _import(
+        self,
+        found: Found,
+        classes: Mapping[int, str] | None = None,
+        unknown_value: int | None = None,
+        track: Track | None = None,
+    ) -> Added:
+        from evidential_seg.project.importing import Importer
+        from evidential_seg.project.intake import untracked
+
+        return Importer(self, unknown_value, track or untracked).run(found, classes or {})
+
+
+def _find(images: PathLike | None, labels: PathLike | None, answers: Answers | None) -> Found:
+    from evidential_seg.volumes.discovery import Found, find_cases
+
+    if images is None and labels is None:
+        return Found(())
+    paths = [None if path is None else Path(path) for path in (images, labels)]
+    found = find_cases(paths[0], paths[1], answers or Answers())
+    if not found.cases and not found.problems:
+        raise predicting.nothing_usable(Path(images or labels or ""), ())
+    return found
+
+
+def _settled(job: Job, background: bool, watcher: Watcher | None) -> Job:
+    if not background:
+        job.wait(watcher)
+    return job

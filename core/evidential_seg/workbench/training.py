@@ -1,0 +1,124 @@
+"""Starting the jobs that write into a project, one at a time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from evidential_seg.jobs.job import Job
+from evidential_seg.jobs.launch import Interpreter, start
+from evidential_seg.project.relinking import missing_problem
+from evidential_seg.project.runs import next_folder, numbered_folders
+from evidential_seg.project.store import Store
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.events import CaseFailed, Event, Notice, Started
+from evidential_seg.specs.methods import method_spec
+from evidential_seg.specs.records import first_complaint, locked
+from evidential_seg.specs.request import PlanOverrides, TrainRequest
+from evidential_seg.specs.tasks import RefreshTask, TrainTask
+
+_REFRESHES = "jobs"
+
+
+def parse_request(options: Mapping[str, Any]) -> TrainRequest:
+    """Takes the fields of `PlanOverrides` beside those of `TrainRequest`."""
+    if unknown := options.keys() - TrainRequest.model_fields.keys() - PlanOverrides.model_fields.keys():
+        raise TypeError(f"unknown training options: {', '.join(sorted(unknown))}")
+    try:
+        request = TrainRequest.model_validate({"overrides": options, **options})
+    except ValidationError as error:
+        raise UserError(
+            f"Training cannot start ({first_complaint(error)}).", "Correct that setting."
+        ) from error
+    if request.minutes == float("inf"):
+        raise UserError("Training cannot go on for ever.", "Give a number of minutes.")
+    method_spec(request.method)
+    return request
+
+
+def live_job(store: Store) -> Job | None:
+    folders = [*numbered_folders(store.runs.folder)[-1:], *numbered_folders(store.root / _REFRESHES)[-1:]]
+    return next((job for job in map(Job, folders) if job.status().is_live), None)
+
+
+def start_run(store: Store, request: TrainRequest, interpreter: Interpreter, *, predict: bool) -> Job:
+    started = Started()
+    store.cases.refresh()
+    with locked(store.runs.folder):
+        task, remarks = _snapshot(store, request, predict)
+        _make_way(store)
+        return start(next_folder(store.runs.folder), task, interpreter, started=started, remarks=remarks)
+
+
+def resume_run(store: Store, interpreter: Interpreter) -> Job:
+    store.cases.refresh()
+    with locked(store.runs.folder):
+        job = next((Job(run.folder) for run in reversed(store.runs.all())), None)
+        status = job and job.status()
+        if job is None or status is None or status.state == "finished":
+            raise UserError("There is no unfinished run to resume.", "Start a new one.")
+        if status.is_live:
+            raise _busy(job)
+        _make_way(store)
+        return start(job.folder, job.task, interpreter)
+
+
+def start_refresh(store: Store, device: str, interpreter: Interpreter) -> Job:
+    with locked(store.runs.folder):
+        store.runs.latest_model_path()
+        _make_way(store)
+        return start(next_folder(store.root / _REFRESHES), RefreshTask(device=device), interpreter)
+
+
+def _make_way(store: Store) -> None:
+    """A job that only predicts gives way, since the new one takes that work over. Training does not."""
+    job = live_job(store)
+    if job is None:
+        return
+    if job.folder.parent == store.runs.folder and not job.status().trained:
+        raise _busy(job)
+    job.stop()
+
+
+def _busy(job: Job) -> UserError:
+    return UserError(f"Run {int(job.folder.name)} is still going.", "Wait for it to end, or stop it first.")
+
+
+def _snapshot(store: Store, request: TrainRequest, predict: bool) -> tuple[TrainTask, list[Event]]:
+    """Each case's last revision that is no draft, and a remark on whatever is left out."""
+    names, revisions = [], {}
+    remarks: list[Event] = []
+    for case in store.cases.all():
+        if case.current_fingerprint() is None:
+            remarks.append(CaseFailed(problem=missing_problem(case)))
+            continue
+        names.append(case.name)
+        revision = store.annotations.for_training(case)
+        if revision != store.annotations.latest(case):
+            remarks.append(Notice(case=case.name, text="Its draft is left out of this run."))
+        if revision is not None:
+            revisions[case.name] = revision.number
+            if store.cases.changed_since(case, revision.image):
+                remarks.append(Notice(case=case.name, text="Its image has changed since it was annotated."))
+    if not revisions or not store.classes.all():
+        raise _nothing_to_learn(remarks)
+    previous = None if request.from_scratch else store.runs.with_latest_model()
+    task = TrainTask(
+        request=request,
+        classes=store.classes.all(),
+        cases=tuple(names),
+        revisions=revisions,
+        previous_run=previous.number if previous else None,
+        predict=predict,
+    )
+    return task, remarks
+
+
+def _nothing_to_learn(remarks: list[Event]) -> UserError:
+    for remark in remarks:
+        if isinstance(remark, CaseFailed):
+            return UserError(f"No annotated scan can be found. {remark.problem.cause}", remark.problem.remedy)
+    return UserError(
+        "No case has a structure annotated (drafts do not count).",
+        "Annotate a case in napari or 3D Slicer, or import masks with `evseg add PROJECT --labels PATH`.",
+    )

@@ -1,0 +1,72 @@
+"""Between the project's volumes and the engine's arrays, which have other axes and other label values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidential_seg.engine.predictor import Predictor
+from evidential_seg.project.cases import Case
+from evidential_seg.project.predictions import MASK, Findings, RemovedPiece
+from evidential_seg.specs.classes import UNKNOWN, LabelClass
+from evidential_seg.specs.errors import UserError
+from evidential_seg.volumes.orientation import Orientation
+from evidential_seg.volumes.reading import read_channels
+
+
+@dataclass(frozen=True)
+class Result:
+    """Arrays are in the file's axis order, and masks hold the user's label values."""
+
+    findings: Findings
+    masks: Mapping[str, np.ndarray]
+    maps: Mapping[str, np.ndarray]
+
+
+def read_image(case: Case) -> np.ndarray:
+    """(channel, x, y, z)."""
+    array, grid, _ = read_channels(list(case.channels.values()))
+    if grid != case.grid:
+        raise UserError("Its image has changed since the job began.", "Run the job again.")
+    return Orientation.of(grid).apply(array)
+
+
+def to_indices(values: np.ndarray, classes: Sequence[LabelClass]) -> np.ndarray:
+    """A value that is no class becomes unknown."""
+    # UNKNOWN is -1, so it looks up the spare entry at the end.
+    table = np.full(max(int(values.max()), 0, *(label.value for label in classes)) + 2, UNKNOWN, np.int16)
+    table[[0, *(label.value for label in classes)]] = np.arange(len(classes) + 1)
+    return table[values]
+
+
+def predict(
+    predictor: Predictor, case: Case, image: np.ndarray, classes: tuple[LabelClass, ...], *, maps: bool
+) -> Result:
+    """`classes` are the model's, in its order."""
+    orientation = Orientation.of(case.grid)
+    whole = frozenset(index for index, label in enumerate(classes, 1) if label.keep_all_pieces)
+    prediction = predictor.predict(image, orientation.spacing, maps=maps, keep_all_pieces=whole)
+    values = [0, *(label.value for label in classes)]
+    table = np.array(values, np.min_scalar_type(max(values)))
+    counts = np.bincount(prediction.mask[prediction.mask != 0], minlength=len(values))
+    findings = Findings(
+        model_id=predictor.metadata.id,
+        method=predictor.metadata.plan.method,
+        classes=classes,
+        estimated_dice=prediction.estimated_dice,
+        voxels=dict(zip(values[1:], counts[1:].tolist(), strict=True)),
+        removed_pieces=tuple(
+            RemovedPiece(
+                value=values[piece.class_index],
+                voxels=piece.voxels,
+                centre=orientation.undo_index(piece.centre),
+            )
+            for piece in prediction.removed_pieces
+        ),
+    )
+    indices = {MASK: prediction.mask, **prediction.branches}
+    return Result(
+        findings,
+        masks={name: orientation.undo(table[array]) for name, array in indices.items()},
+        maps={name: orientation.undo(array) for name, array in prediction.maps.items()},
+    )

@@ -1,0 +1,104 @@
+"""Training on a run's snapshot of the project."""
+
+import time
+from functools import partial
+
+import numpy as np
+
+from evidential_seg.engine import job as engine
+from evidential_seg.engine.predictor import Predictor
+from evidential_seg.engine.trainer import train
+from evidential_seg.project.cases import Case
+from evidential_seg.project.runs import Run
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.events import Previewed, Trained
+from evidential_seg.specs.records import digest_of
+from evidential_seg.specs.tasks import TrainTask
+from evidential_seg.volumes.orientation import Orientation
+from evidential_seg.worker.arrays import predict, read_image, to_indices
+from evidential_seg.worker.context import Context
+from evidential_seg.worker.predicting import refresh_project
+
+
+def run(context: Context, task: TrainTask) -> bool:
+    """Returns False if stopped. A run that was cut short while predicting goes on from there."""
+    status = context.job.status()
+    if not status.trained:
+        hooks = engine.Hooks(context.emit, context.should_stop, on_saved=partial(_preview, context))
+        if not train(_training_job(context, task, status.started_at or time.time()), hooks):
+            return False
+        context.emit(Trained())
+    return refresh_project(context, task.request.device) if task.predict else True
+
+
+def _training_job(context: Context, task: TrainTask, started_at: float) -> engine.TrainingJob:
+    store, this = context.store, Run(context.job.folder)
+    return engine.TrainingJob(
+        request=task.request,
+        cases=[_engine_case(context, task, store.cases.get(name)) for name in task.cases],
+        classes=task.classes,
+        channels=store.cases.channels(),
+        cache_dir=store.root / "cache" / "engine",
+        plan_path=this.plan_path,
+        checkpoint_path=this.checkpoint_path,
+        model_path=this.model_path,
+        started_at=started_at,
+        previous_model=None if task.previous_run is None else store.runs.get(task.previous_run).model_path,
+    )
+
+
+def _engine_case(context: Context, task: TrainTask, case: Case) -> engine.Case:
+    def load() -> np.ndarray:
+        try:
+            return read_image(case)
+        except UserError as error:
+            context.report(case.name, error)
+            raise
+
+    orientation = Orientation.of(case.grid)
+    return engine.Case(
+        name=case.name,
+        key=case.current_fingerprint() or "missing",
+        shape=orientation.shape,
+        spacing=orientation.spacing,
+        load=load,
+        labels=_labels(context, task, case) if case.name in task.revisions else None,
+    )
+
+
+def _labels(context: Context, task: TrainTask, case: Case) -> engine.Labels | None:
+    annotations = context.store.annotations
+    revision = annotations.revision(case, task.revisions[case.name])
+    path = annotations.path(case, revision.number)
+    if not path.exists() or not revision.grid.matches(case.grid):
+        cause = f"Its annotation {path} is missing, or no longer fits its image."
+        context.report(case.name, UserError(cause, "Import or draw it again."))
+        return None
+
+    def load() -> np.ndarray:
+        values = annotations.load(case, revision.number).array
+        return Orientation.of(case.grid).apply(to_indices(values, task.classes))
+
+    return engine.Labels(
+        key="-".join([digest_of([path]), *(str(label.value) for label in task.classes)]),
+        load=load,
+        uncovered=frozenset(
+            i for i, label in enumerate(task.classes, 1) if label.value not in revision.covers
+        ),
+    )
+
+
+def _preview(context: Context, predictor: Predictor) -> None:
+    store = context.store
+    name = store.focus
+    if name is None or context.should_stop():
+        return
+    try:
+        case = store.cases.get(name)
+        result = predict(
+            predictor, case, read_image(case), store.classes.updated(predictor.metadata.classes), maps=True
+        )
+        store.predictions.save(case, result.findings, result.masks, result.maps, preview=True)
+        context.emit(Previewed(case=case.name))
+    except UserError as error:
+        context.report(name, error)
