@@ -24,8 +24,10 @@ class Answers(Spec):
     numbered_images: Literal["slices", "cases"] | None = None
     """Numbered 2-D pictures in one folder are the slices of a volume, or separate cases."""
     series: tuple[str, ...] = ()
-    """Words from the descriptions of the DICOM series to use, one for each channel; or "all"."""
+    """Words from the descriptions of the DICOM series to use, one for each channel."""
+    channels: tuple[str, ...] = ()
+    """The endings of the file names that are the channels of one case. Other channels are left out."""
     overlap: Overlap | None = None
-    """Where structures overlap, the smaller one or the later one keeps the voxel."""
+    """Where structures overlap, the smaller one (the default) or the later one keeps the voxel."""
     structures: tuple[str, ...] = ()
     """The named structures to take from masks. All of them if empty."""

@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+SLICER_SEGMENTATION = (".seg.nrrd", ".seg.nhdr")
 _FORMATS = {
     "nifti": (".nii.gz", ".nii", ".hdr.gz", ".hdr"),
-    "itk": (".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr", ".mha", ".mhd"),
+    "itk": (*SLICER_SEGMENTATION, ".nrrd", ".nhdr", ".mha", ".mhd"),
     "tiff": (".ome.tiff", ".ome.tif", ".tiff", ".tif"),
     "picture": (".png", ".jpeg", ".jpg", ".bmp"),
     "hdf5": (".h5", ".hdf5"),

@@ -28,6 +28,8 @@ class Grid(Spec):
     """Whether the voxel size is known. If not, `spacing` is 1 and nothing may be given in mm or mL."""
     has_orientation: bool = True
     """Whether the patient's sides are known. If not, show no side markers."""
+    scanned_slices: tuple[float, ...] = ()
+    """Where an unevenly spaced series has its slices, along k. The grid's own slices are interpolated."""
 
     @classmethod
     def from_affine(

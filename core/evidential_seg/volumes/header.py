@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from evidential_seg.volumes.grid import Grid
 
+RGB = ("red", "green", "blue")
+
 
 @dataclass(frozen=True)
 class Header:
@@ -12,4 +14,4 @@ class Header:
     volumes: int = 1
     """The length of the fourth axis."""
     channel_names: tuple[str, ...] = ()
-    """Given if the file itself says that its fourth axis holds channels."""
+    """Given if the file itself says that it has channels. They vary fastest along the fourth axis."""

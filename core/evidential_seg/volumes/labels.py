@@ -8,8 +8,8 @@ from evidential_seg.specs.errors import UserError
 
 MAX_LABEL = 2**31 - 1
 _FEW_LABELS = 24
-_NOISY = 0.6
-"""A larger share of marked voxels differ from their neighbour in a scan; a smaller one in any mask."""
+_NOISY = 0.35
+"""In a scan, a larger share of the voxels differ from both neighbours than this; in a mask, far fewer."""
 
 
 def as_labels(array: np.ndarray, file: object) -> np.ndarray:
@@ -67,7 +67,7 @@ def _is_noisy(labels: np.ndarray) -> bool:
     here = planes[:, 1:, 1:]
     marked = here != 0
     changing = marked & (here != planes[:, :-1, 1:]) & (here != planes[:, 1:, :-1])
-    noisy = np.count_nonzero(changing) > _NOISY**2 * np.count_nonzero(marked)
+    noisy = np.count_nonzero(changing) > _NOISY * np.count_nonzero(marked)
     return bool(noisy) and len(np.unique(here)) > _FEW_LABELS
 
 

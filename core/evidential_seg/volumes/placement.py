@@ -21,23 +21,33 @@ def place(volume: Volume, onto: Grid, source: Source, role: Role) -> tuple[np.nd
         told = f"{source.path.name} was laid on its scan voxel by voxel, whatever its header says."
         return volume.array, (told,) if onto.has_orientation else ()
     array = resample(volume, onto, labels=role == "mask")
-    if not _overlaps(volume.grid, onto) or (role == "mask" and not array.any() and volume.array.any()):
-        raise UserError(
-            f"The {role} {source} does not overlap its scan.",
-            "Check that it belongs to this case, and export it again with the scan as its reference.",
-        )
+    if not _overlaps(volume.grid, onto):
+        raise no_overlap(source, role)
     notices = [f"{source.path.name} lies on another grid than its scan and was resampled in world space."]
     if role == "mask" and _labels_outside(volume, onto):
-        notices.append(f"Part of what {source.path.name} marks lies outside its scan and was left out.")
+        notices.append(outside_notice(source))
     return array, tuple(notices)
 
 
+def no_overlap(source: Source, role: Role) -> UserError:
+    return UserError(
+        f"The {role} {source} does not overlap its scan.",
+        "Check that it belongs to this case, and export it again with the scan as its reference.",
+    )
+
+
+def outside_notice(source: Source) -> str:
+    return f"Part of what {source.path.name} marks lies outside its scan and was left out."
+
+
 def resample(volume: Volume, onto: Grid, *, labels: bool) -> np.ndarray:
-    """In world space. Labels take the nearest voxel, and are 0 outside; grey values take the darkest there."""
+    """In world space. Labels take the nearest voxel. Outside `volume` they are 0, and greys the darkest."""
     mapping = _index_mapping(onto, volume.grid)
     if (turned := _turned(volume.array, mapping, onto)) is not None:
         return turned
     import SimpleITK as sitk
+
+    from evidential_seg.volumes.formats.itk import array_of
 
     transform = sitk.AffineTransform(mapping[:3, :3].ravel().tolist(), mapping[:3, 3].tolist())
     resampled = sitk.Resample(
@@ -48,7 +58,7 @@ def resample(volume: Volume, onto: Grid, *, labels: bool) -> np.ndarray:
         defaultPixelValue=0.0 if labels else float(volume.array.min()),
         outputPixelType=sitk.sitkUnknown if labels else sitk.sitkFloat32,
     )
-    return sitk.GetArrayFromImage(resampled).T
+    return array_of(resampled).T
 
 
 def _goes_by_index(grid: Grid, onto: Grid, source: Source, role: Role) -> bool:

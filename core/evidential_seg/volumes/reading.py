@@ -26,7 +26,7 @@ MAX_VOLUMES = 10_000
 def read_header(source: Source) -> Header:
     """Reads no voxels."""
     with blaming(source):
-        header: Header = _reader(source).describe(source)
+        header: Header = reader_of(source).describe(source)
     check_grid(header.grid, source)
     if not 0 < header.volumes <= MAX_VOLUMES:
         raise UserError(
@@ -97,7 +97,8 @@ def check_grid(grid: Grid, source: Source) -> None:
         )
 
 
-def _reader(source: Source) -> ModuleType:
+def reader_of(source: Source) -> ModuleType:
+    """Imported on demand: some need libraries that Slicer lacks."""
     name = format_of(source.path / source.members[0] if source.members else source.path) or "dicom"
     if source.members and name != "dicom":
         name = "stack"
@@ -113,7 +114,7 @@ def _load(source: Source, header: Header) -> Volume:
     if (source.index or 0) >= header.volumes:
         raise UserError(f"{source} has fewer volumes than it had.", "Put the original back.")
     with blaming(source):
-        array = _reader(source).load(source)
+        array = reader_of(source).load(source)
         if array.dtype.kind not in "buif":
             raise ValueError(f"its voxels are {array.dtype.name}, not real numbers")
         return Volume(array.astype(array.dtype.newbyteorder("="), copy=False), header.grid)

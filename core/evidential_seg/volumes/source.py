@@ -24,6 +24,10 @@ class Source(Spec):
     """The dataset in an HDF5 file."""
     structure: str | None = None
     """What a binary mask shows, where each structure has a file of its own."""
+    value: int | None = None
+    """The label value of that structure, unless the class table has another."""
+    is_mask: bool = False
+    """A picture with a palette gives its indices, not its colours."""
     answers: Answers = Answers()
     """Kept with the source, so that it reads the same way every time."""
 

@@ -1,5 +1,7 @@
 """NIfTI-1, NIfTI-2 and Analyze."""
 
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +9,9 @@ import nibabel as nib
 import numpy as np
 from nibabel.openers import ImageOpener
 
+from evidential_seg.volumes.formats.streams import gzipped, voxel_bytes
 from evidential_seg.volumes.grid import Grid
-from evidential_seg.volumes.header import Header
+from evidential_seg.volumes.header import RGB, Header
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 
@@ -24,9 +27,8 @@ def describe(source: Source) -> Header:
     header = _header(source.path)
     shape = (*header.get_data_shape(), 1, 1)
     grid, notices = _grid(header, shape[:3], source.path)
-    colours = header.get_data_dtype().names
-    if colours:
-        return Header(grid, notices, volumes=3, channel_names=("red", "green", "blue"))
+    if header.get_data_dtype().names:
+        return Header(grid, notices, volumes=3, channel_names=RGB)
     return Header(grid, notices, volumes=int(np.prod(shape[3:], dtype=object)))
 
 
@@ -39,7 +41,7 @@ def load(source: Source) -> np.ndarray:
     start = max(header.get_data_offset(), header.single_vox_offset if data_file == source.path else 0)
     with ImageOpener(str(data_file)) as file:
         file.seek(start + (0 if dtype.names else index * array.nbytes))
-        for piece in _pieces(array):
+        for piece in voxel_bytes(array):
             if file.readinto(piece) != len(piece):
                 raise EOFError("it ends before its last voxel")
         file.read(1)  # At the end of the stream, gzip compares its checksum.
@@ -67,16 +69,11 @@ def save(path: Path, volume: Volume, like: Path | None, scale: float | None) -> 
     else:
         for field in _GEOMETRY_FIELDS:
             header[field] = original[field]
-    with ImageOpener(str(path), "wb") as file:
-        header.write_to(file)
-        for piece in _pieces(np.asfortranarray(volume.array)):
-            file.write(piece)
-
-
-def _pieces(array: np.ndarray, size: int = 2**20) -> list[memoryview]:
-    """The bytes of a Fortran-ordered array. gzip copies what it is handed, so it gets a little at a time."""
-    flat = array.T.reshape(-1).view(np.uint8).data
-    return [flat[start : start + size] for start in range(0, len(flat), size)]
+    start = BytesIO()
+    header.write_to(start)
+    pieces = chain([start.getvalue()], voxel_bytes(volume.array))
+    with path.open("wb") as file:
+        file.writelines(gzipped(pieces) if path.suffix.lower() == ".gz" else pieces)
 
 
 def _header(path: Path) -> Any:

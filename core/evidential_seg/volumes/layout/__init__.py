@@ -1,0 +1,1 @@
+"""Making cases of the files in a folder: list, stack, group, pair."""
