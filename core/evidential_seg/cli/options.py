@@ -23,7 +23,8 @@ _ANSWER_OPTIONS: dict[str, tuple[str, str]] = {
     "channel_geometry": ("header|image", "The same, for a channel and its case's first."),
     "voxel_size": ("X,Y,Z", "Millimetres, for files that state none."),
     "numbered_images": ("slices|cases", "What numbered 2-D pictures in one folder are."),
-    "series": ("WORD,...", "Words from the descriptions of the DICOM series to use, or all."),
+    "series": ("WORD,...", "Words from the descriptions of the DICOM series to use."),
+    "channels": ("ENDING,...", "The file-name endings that are the channels of a case."),
     "overlap": ("smaller|later", "Which of two overlapping structures keeps a voxel."),
     "structures": ("NAME,...", "The named structures to take from masks."),
 }

@@ -42,7 +42,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def say_notices(notices: Iterable[Notice]) -> None:
     """The same remark on many cases is made once."""
-    cases = defaultdict(list)
+    cases: dict[str, list[str]] = defaultdict(list)
     for notice in notices:
         cases[notice.text] += [notice.case] if notice.case else []
     for text, names in cases.items():

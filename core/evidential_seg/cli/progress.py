@@ -1,5 +1,6 @@
 """Progress bars, on standard error."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +12,8 @@ from evidential_seg.cli.output import say
 from evidential_seg.jobs.job import Watcher
 from evidential_seg.jobs.status import JobStatus
 from evidential_seg.specs import events
+
+_LOG_SECONDS = 15
 
 
 def _bar() -> Progress:
@@ -34,11 +37,12 @@ def track(items: Sequence[Any], title: str) -> Iterable[Any]:
 
 @contextmanager
 def watching() -> Iterator[Watcher]:
-    """Shows a job's plan, warnings and progress. A log file gets a line for each tenth instead of a bar."""
+    """Shows a job's plan, warnings and progress. A log file gets a line now and then instead of a bar."""
     with _bar() as bar:
-        task, logged = bar.add_task("Starting the engine", total=None), set()
+        task, logged_at = bar.add_task("Starting the engine", total=None), time.time()
 
         def watch(event: events.Event, status: JobStatus) -> None:
+            nonlocal logged_at
             match event:
                 case events.Planned():
                     say("\n".join(event.lines), aside=True)
@@ -47,9 +51,8 @@ def watching() -> Iterator[Watcher]:
                 case events.Progress() | events.Predicting() | events.Predicted():
                     text, fraction = status.describe(), status.phase_fraction
                     bar.update(task, description=text, total=1, completed=fraction)
-                    tenth = (status.state, int(fraction * 10))
-                    if bar.disable and tenth not in logged:
-                        logged.add(tenth)
+                    if bar.disable and time.time() - logged_at > _LOG_SECONDS:
+                        logged_at = time.time()
                         say(text, aside=True)
 
         yield watch

@@ -146,7 +146,7 @@ def _report_added(added: "Added", overview: "Overview", as_json: bool) -> None:
 
 
 def _say_contents(overview: "Overview") -> None:
-    states = Counter(case.annotation for case in overview.cases)
+    states: Counter[str] = Counter(case.annotation for case in overview.cases)
     words = {"complete": "complete", "partial": "partial", "draft": "draft", "none": "not annotated"}
     tally = ", ".join(f"{states[state]} {word}" for state, word in words.items() if states[state])
     predicted = sum(case.predicted_by is not None for case in overview.cases)

@@ -50,11 +50,12 @@ def start(
     if python is None:
         raise UserError(f"There is no Python at {interpreter.python}.", "Name one that has Evidential Seg.")
     job = Job(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / HEARTBEAT_FILE).touch()  # Speaks for the job until its process is known.
     write_record(job.task_path, TaskFile(task=task))
     job.poll(lambda event, status: None)  # The caller need not hear of earlier attempts.
     job.stop_path.unlink(missing_ok=True)
     (folder / PROCESS_FILE).unlink(missing_ok=True)
-    (folder / HEARTBEAT_FILE).touch()
     log = EventLog(job.events_path)
     for event in (started or Started(), *remarks):
         log.append(event)

@@ -27,7 +27,6 @@ class ProcessRecord(Spec):
 
 def record_process(folder: Path, pid: int) -> None:
     """Call before the process is waited for, while its id cannot be reused."""
-    (folder / HEARTBEAT_FILE).touch()
     with suppress(psutil.NoSuchProcess):
         record = ProcessRecord(host=socket.gethostname(), pid=pid, created=psutil.Process(pid).create_time())
         write_record(folder / PROCESS_FILE, record)

@@ -1,5 +1,6 @@
 """Adding folders of scans and masks to a project."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -95,15 +96,26 @@ class Importer:
 
     def _learn_classes(self, masked: Sequence[FoundCase], stated: Mapping[int, str]) -> None:
         """Each mask covers the classes of all, so they must be known before the first is saved."""
-        names, colours, values = dict(stated), {}, set(stated)
+        names = dict(stated)
+        colours: dict[int, str] = {}
+        holders: dict[int, list[tuple[FoundCase, int]]] = defaultdict(list)
         for each in self.track(masked, "Finding classes"):
             with suppress(UserError):  # It is reported when the mask is imported.
-                known = {value: names.get(value, f"class_{value}") for value in values}
+                known = {value: f"class_{value}" for value in holders} | names
                 mask = read_mask(each.mask, self.store.cases.get(each.name).grid, known)
                 names, colours = mask.names | names, mask.colours | colours
-                values |= {*mask.names, *np.unique(mask.volume.array[mask.volume.array != 0]).tolist()}
-        for value in sorted(values - {0, self.unknown_value}):
+                values, counts = np.unique(mask.volume.array[mask.volume.array != 0], return_counts=True)
+                for value, count in zip(values.tolist(), counts.tolist(), strict=True):
+                    holders[value].append((each, count))
+        for value in sorted({*holders, *names} - {0, self.unknown_value}):
             self.store.classes.add(names.get(value), value, colours.get(value))
+            if len(holders[value]) == 1 and len(masked) > 2 and value not in names:
+                each, count = holders[value][0]
+                text = (
+                    f"Only {each.mask[0]} holds the value {value} ({count:,} voxels). "
+                    "It is taken as a class; if it is a slip, mend the mask and start again."
+                )
+                self._notices.append(Notice(case=each.name, text=text))
 
     def _import_mask(self, case: Case, sources: Sequence[Source]) -> None:
         annotations = self.store.annotations

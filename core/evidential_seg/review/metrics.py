@@ -38,14 +38,19 @@ def score(prediction: np.ndarray, truth: np.ndarray, spacing: Sequence[float]) -
     prediction, truth = prediction[box], truth[box]
     shared = np.count_nonzero(prediction & truth)
     predicted_surface, true_surface = _surface(prediction) * steps, _surface(truth) * steps
-    outward = KDTree(true_surface).query(predicted_surface)[0]
-    inward = KDTree(predicted_surface).query(true_surface)[0]
+    outward = _distances(predicted_surface, true_surface)
+    inward = _distances(true_surface, predicted_surface)
     return Score(
         dice=float(2 * shared / (predicted + true)),
         jaccard=float(shared / (predicted + true - shared)),
         asd=float(np.mean(outward)),
         hd95=float(np.percentile(np.hstack([outward, inward]), 95)),
     )
+
+
+def _distances(points: np.ndarray, surface: np.ndarray) -> np.ndarray:
+    # On voxel surfaces that lie far apart, this tree is several times faster than the default one.
+    return KDTree(surface, leafsize=64, balanced_tree=False, compact_nodes=False).query(points)[0]
 
 
 def _bounding_box(mask: np.ndarray) -> tuple[slice, ...]:

@@ -54,10 +54,9 @@ def resume_run(store: Store, interpreter: Interpreter) -> Job:
     store.cases.refresh()
     with locked(store.runs.folder):
         job = next((Job(run.folder) for run in reversed(store.runs.all())), None)
-        status = job and job.status()
-        if job is None or status is None or status.state == "finished":
+        if job is None or job.status().state == "finished":
             raise UserError("There is no unfinished run to resume.", "Start a new one.")
-        if status.is_live:
+        if job.status().is_live:
             raise _busy(job)
         _make_way(store)
         return start(job.folder, job.task, interpreter)

@@ -1,0 +1,44 @@
+import nibabel as nib
+import numpy as np
+import pytest
+from evidential_seg import UserError, evaluate
+
+
+def write_plate(path, at=2, value=1):
+    """Its sform says 1 mm, and its pixdim 3 mm between slices."""
+    array = np.zeros((8, 9, 10), np.uint8)
+    array[2:6, 2:6, at] = value
+    image = nib.Nifti1Image(array, np.eye(4))
+    image.header.set_zooms((1, 1, 3))
+    path.parent.mkdir(exist_ok=True)
+    nib.save(image, path)
+
+
+def test_distances_are_in_millimetres_unless_voxels_are_asked_for(tmp_path):
+    write_plate(tmp_path / "a.nii.gz", at=4)
+    write_plate(tmp_path / "b.nii.gz")
+    files = tmp_path / "a.nii.gz", tmp_path / "b.nii.gz"
+    results = evaluate(*files), evaluate(*files, voxels=True)
+    assert [(each.unit, each.means["1"].asd) for each in results] == [("mm", 6), ("voxels", 2)]
+
+
+def test_a_missing_prediction_pulls_the_mean_down(tmp_path):
+    for name in ("truth/a", "truth/b", "out/a", "out/extra"):
+        write_plate(tmp_path / f"{name}.nii.gz")
+    result = evaluate(tmp_path / "out", tmp_path / "truth")
+    assert (result.mean_dice, result.means["1"].cases) == (0.5, 2)
+    assert result.means["1"].hd95 > 0
+    assert [problem.case for problem in result.problems] == ["b"]
+    assert "extra" in [notice.case for notice in result.notices]
+
+
+def test_a_region_unites_labels(tmp_path):
+    write_plate(tmp_path / "truth/a.nii.gz", value=1)
+    write_plate(tmp_path / "out/a.nii.gz", value=4)
+    result = evaluate(tmp_path / "out", tmp_path / "truth", regions={"whole": [1, 4], "part": [4]})
+    assert {name: mean.dice for name, mean in result.means.items()} == {"whole": 1, "part": 0}
+
+
+def test_unrelated_folders_are_refused(cohort):
+    with pytest.raises(UserError, match="has the name of"):
+        evaluate(cohort.labels, cohort.test_truth)
