@@ -1,4 +1,8 @@
-"""Every choice that a training run makes. With the seed and the number of steps, it repeats the run."""
+"""Every choice that a training run makes. With the seed and the number of steps, it repeats the run.
+
+Sizes have one entry per spatial dimension: (right, anterior, superior) in 3-D, and in 2-D the same
+without the axis that the slices are stacked along.
+"""
 
 from typing import Literal
 
@@ -6,7 +10,102 @@ from evidential_seg.specs.base import Spec
 from evidential_seg.specs.request import Recipe
 
 
+class CtWindow(Spec):
+    """Hounsfield units mean the same in every scan, so one clip and one scale serve them all."""
+
+    low: float
+    high: float
+    mean: float
+    deviation: float
+
+
+class Preparation(Spec):
+    """How a scan becomes the network's input."""
+
+    spacing: tuple[float, ...]
+    """Millimetres."""
+    ct_windows: tuple[CtWindow | None, ...]
+    """One per channel. A channel without one is standardised scan by scan."""
+    slice_axis: int = 2
+    """In 2-D, the axis to slice along in a scan that has no clearly thickest one."""
+    slice_shape: tuple[int, int] | None = None
+    """If set, each slice is stretched to it and standardised on its own, and `spacing` is only typical."""
+
+
+class Network(Spec):
+    kind: Literal["slim", "unet", "vnet"]
+    widths: tuple[int, ...]
+    """Channels at each level, finest first."""
+    strides: tuple[tuple[int, ...], ...]
+    """From each level to the next."""
+    depth: int = 1
+    """For `slim`: residual blocks at each level below the finest."""
+
+
+class Augmentation(Spec):
+    foreground_share: float = 0.0
+    """Of patches that are placed on a structure."""
+    mirror: bool = False
+    """Left to right."""
+    quarter_turns: bool = False
+    degrees: float = 0.0
+    zoom: float = 1.0
+    """Largest factor, in and out."""
+    elastic: float = 0.0
+    """Typical displacement, as a share of the patch."""
+    intensity: float = 0.0
+    """Strength of gamma, contrast, bias field and noise."""
+    paste_share: float = 0.0
+    """Of patches that get a box from another patch."""
+
+
+class Optimiser(Spec):
+    kind: Literal["adamw", "sgd"]
+    """AdamW warms up, holds and then decays linearly. SGD decays by the poly rule."""
+    learning_rate: float
+    weight_decay: float
+    average_steps: int = 1
+    """The model is a moving average of the weights over about this many steps."""
+
+
+class Consistency(Spec):
+    """Eq. 22, and the weights that the paper leaves open."""
+
+    weight: float = 0.1
+    ramp_steps: int = 1000
+    kl_weight: float = 1.0
+    class_weights: tuple[float, ...] | None = None
+    """For the paper recipe's cross-entropy, background first."""
+
+
+class PseudoLabels(Spec):
+    start: float
+    """Share of the run after which they are made and trained on."""
+    effort: float
+    """Voxels labelled for each voxel trained on."""
+
+
 class Plan(Spec):
     method: str
     recipe: Recipe
-    dimensions: Literal[2, 3]
+    preparation: Preparation
+    network: Network
+    patch: tuple[int, ...]
+    batch: int
+    unlabelled_batch: int
+    """The part of `batch` that is drawn from unlabelled scans."""
+    augmentation: Augmentation
+    optimiser: Optimiser
+    consistency: Consistency = Consistency()
+    pseudo_labels: PseudoLabels | None = None
+    window: tuple[int, ...]
+    window_stride: tuple[int, ...]
+    """Prediction slides `window` in steps of at most this."""
+    single_piece_classes: tuple[int, ...] = ()
+    """Indices of classes that are one piece in every complete annotation."""
+    constant_classes: tuple[int, ...] = ()
+    """Indices of classes that every complete annotation holds."""
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.patch)

@@ -1,0 +1,90 @@
+"""Times one step at the paper's sizes, beside plain PyTorch: python -m benchmarks.step_speed RESULTS.json"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.packs import PackedScan, training_job
+from benchmarks.results import measured
+from evidential_seg.engine.augmentation import augment
+from evidential_seg.engine.batch import Crops
+from evidential_seg.engine.cohort import survey
+from evidential_seg.engine.device import Device, choose_device
+from evidential_seg.engine.job import Hooks
+from evidential_seg.engine.learner import Learner
+from evidential_seg.engine.methods import Method, build_method
+from evidential_seg.engine.planner import Resources, make_plan
+from evidential_seg.engine.sampling import Example, Sampler
+from evidential_seg.specs.request import TrainRequest
+
+# Shape, spacing and classes.
+SCANS = {"3-D": ((180, 140, 88), (1.0, 1.0, 1.0), 2), "2-D": ((256, 256, 10), (1.0, 1.0, 10.0), 4)}
+Step = Callable[[Crops], None]
+
+
+def plain_step(method: Method, device: Device, autocast: bool) -> Step:
+    """The same network, losses and data in a textbook loop."""
+    optimiser = torch.optim.SGD(method.to(device.place).parameters(), 0.01, momentum=0.9, weight_decay=1e-4)
+    weights = {name: torch.tensor(value) for name, value in method.loss_weights(1000, 0.5).items()}
+
+    def step(crops: Crops) -> None:
+        batch = augment(Crops(*(tensor.to(device.place) for tensor in crops)), method.plan)
+        with torch.autocast(device.place.type, torch.bfloat16, enabled=autocast):
+            scores = method(batch.images)
+        optimiser.zero_grad()
+        torch.stack(list(method.losses(scores, batch, weights).values())).sum().backward()
+        optimiser.step()
+
+    return step
+
+
+def tuned_step(method: Method, device: Device) -> Step:
+    return partial(Learner(method, device).step, step=1000, fraction=0.9)
+
+
+def milliseconds(size: str, make_step: Callable[[Method, Device], Step], device: Device) -> float:
+    """Includes drawing and augmenting the batch."""
+    shape, spacing, classes = SCANS[size]
+    random = np.random.default_rng(0)
+    image = random.normal(size=(1, *shape)).astype(np.float16)
+    labels = random.integers(classes, size=shape, dtype=np.int16)
+    scans = [PackedScan("labelled", image, spacing, labels), PackedScan("unlabelled", image, spacing, None)]
+    with tempfile.TemporaryDirectory() as folder:
+        job = training_job(scans, TrainRequest(recipe="paper"), Path(folder))
+        plan = make_plan(job.request, survey(job, Hooks()), classes, Resources(device.speed, 1e12))
+    if plan.dimensions == 2:
+        image, labels = (np.ascontiguousarray(np.moveaxis(array, -1, -3)) for array in (image, labels))
+    sampler, examples = Sampler(plan, labels.shape, 0, [0], device.is_cuda), [Example(image, labels)]
+    step = make_step(build_method(plan, 1, classes), device)
+
+    def seconds_per_step(count: int) -> float:
+        start = time.perf_counter()
+        for _ in range(count):
+            step(sampler.draw(examples, examples))
+        if device.is_cuda:
+            torch.cuda.synchronize()
+        return (time.perf_counter() - start) / count
+
+    seconds_per_step(6 if device.is_cuda else 1)
+    return round(1000 * seconds_per_step(20 if device.is_cuda else 3), 1)
+
+
+def time_steps(results: Path, device: Device) -> None:
+    loops: dict[str, Callable[[Method, Device], Step]] = {
+        "plain fp32": partial(plain_step, autocast=False),
+        "plain autocast": partial(plain_step, autocast=True),
+        "Evidential Seg": tuned_step,
+    }
+    for size in SCANS:
+        for name, make_step in loops.items():
+            measured(results, f"{size} step, {name}, ms", partial(milliseconds, size, make_step, device))
+
+
+if __name__ == "__main__":
+    time_steps(Path(sys.argv[1]), choose_device())

@@ -1,0 +1,58 @@
+"""Sorting a job's cases into those that teach and those that are learnt from without labels."""
+
+from dataclasses import dataclass
+
+from evidential_seg.engine.fingerprint import Fingerprint, fingerprint
+from evidential_seg.engine.job import Case, Hooks, Labels, TrainingJob
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.events import Notice
+
+
+@dataclass(frozen=True)
+class Cohort:
+    labelled: list[tuple[Case, Labels]]
+    prints: list[Fingerprint]
+    """One for each labelled case."""
+    unlabelled: list[Case]
+    """With the partly annotated cases, whose unknown voxels count as unlabelled."""
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for case, _ in self.labelled] + [case for case in self.unlabelled if case.labels is None]
+
+
+def left_out(case: Case, error: UserError) -> Notice:
+    return Notice(case=case.name, text=f"Left out of training. {error}")
+
+
+def survey(job: TrainingJob, hooks: Hooks) -> Cohort:
+    """Reads the annotated cases, and no others."""
+    cohort = Cohort([], [], [])
+    for case in job.cases:
+        incomplete = True
+        if case.labels is not None:
+            try:
+                measured = fingerprint(case, case.labels, job.cache_dir)
+            except UserError as error:
+                hooks.emit(left_out(case, error))
+                continue
+            cohort.labelled.append((case, case.labels))
+            cohort.prints.append(measured)
+            incomplete = not measured.complete or bool(case.labels.uncovered)
+        if incomplete and not job.request.labelled_only:
+            cohort.unlabelled.append(case)
+
+    drawn = {index for measured in cohort.prints for index in measured.structures}
+    if not drawn:
+        raise UserError(
+            "No usable annotation marks any structure.", "Annotate at least one case, or add masks."
+        )
+    if not any(measured.has_background for measured in cohort.prints):
+        raise UserError(
+            "No annotation says what is background, so the model would fill every scan.",
+            "Draw a background stroke, or mark a slice as finished or a case as complete.",
+        )
+    for index, label in enumerate(job.classes, start=1):
+        if index not in drawn:
+            hooks.emit(Notice(text=f"No annotation holds the class {label.name!r}, so it cannot be learnt."))
+    return cohort

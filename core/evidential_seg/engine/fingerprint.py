@@ -1,0 +1,120 @@
+"""What the annotated scans tell the planner."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from evidential_seg.engine.cache import cache_name
+from evidential_seg.engine.job import Case, Labels
+from evidential_seg.engine.pieces import find_pieces
+from evidential_seg.engine.preparation import sample_values, window_around
+from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.specs.base import Spec
+from evidential_seg.specs.classes import UNKNOWN
+from evidential_seg.specs.plan import CtWindow
+
+_INTENSITY_QUANTILES = np.linspace(0.0025, 0.9975, 200)
+# No MR magnitude image is negative, and any CT holds fat or air.
+_CT_BELOW = -80.0
+# A smaller share of a class is a slip of the brush, not a second piece.
+_STRAY_SHARE = 0.005
+# Of the scan's width. Nearer to the midline than this is on neither side.
+_SIDE_MARGIN = 0.03
+
+
+class Structure(Spec):
+    """One class in one annotation."""
+
+    largest_piece_share: float
+    sideways: float
+    """Its centre, from -0.5 at the scan's left edge to 0.5 at its right."""
+
+
+class Fingerprint(Spec):
+    """Of one annotated case."""
+
+    complete: bool
+    has_background: bool
+    structures: dict[int, Structure]
+    extent: tuple[float, ...]
+    """Of all structures together, in millimetres."""
+    darkest: tuple[float, ...]
+    """A low percentile of each channel."""
+    intensities: tuple[tuple[float, ...], ...]
+    """Quantiles of each channel in and around the structures."""
+
+
+def fingerprint(case: Case, labels: Labels, cache_dir: Path) -> Fingerprint:
+    path = cache_dir / "fingerprints" / f"{cache_name(case.key, labels.key)}.json"
+    if not path.exists():
+        measured = measure(case.load(), labels.load(), case.spacing)
+        with atomic_path(path) as partial:
+            partial.write_text(measured.model_dump_json(), encoding="utf-8")
+    return Fingerprint.model_validate_json(path.read_bytes())
+
+
+def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> Fingerprint:
+    structures = {}
+    for index, box, numbers, sizes in find_pieces(labels, range(1, int(labels.max()) + 1)):
+        centre = box[0].start + np.average(np.arange(len(numbers)), weights=np.count_nonzero(numbers, (1, 2)))
+        structures[index] = Structure(
+            largest_piece_share=sizes.max() / sizes.sum(), sideways=(centre + 0.5) / len(labels) - 0.5
+        )
+    bounds = ndimage.find_objects((labels > 0).view(np.uint8))
+    return Fingerprint(
+        complete=bool(labels.min() > UNKNOWN),
+        has_background=bool((labels == 0).any()),
+        structures=structures,
+        extent=[
+            (side.stop - side.start) * mm for box in bounds for side, mm in zip(box, spacing, strict=True)
+        ],
+        darkest=[np.percentile(sample_values(channel), 0.5) for channel in image],
+        intensities=[
+            np.quantile(sample_values(channel[box]), _INTENSITY_QUANTILES)
+            for box in bounds
+            for channel in image
+        ],
+    )
+
+
+def ct_windows(prints: Sequence[Fingerprint], modality: str | None) -> tuple[CtWindow | None, ...]:
+    """`prints` all hold a structure."""
+    darkest = np.median([case.darkest for case in prints], axis=0)
+    intensities = np.concatenate([case.intensities for case in prints], axis=1)
+    return tuple(
+        window_around(values, 0.5) if modality == "ct" or (modality is None and low < _CT_BELOW) else None
+        for low, values in zip(darkest, intensities, strict=True)
+    )
+
+
+def single_piece_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:
+    shares: dict[int, float] = {}
+    for case in prints:
+        for index, structure in case.structures.items() if case.complete else ():
+            shares[index] = min(shares.get(index, 1.0), structure.largest_piece_share)
+    return tuple(sorted(index for index, share in shares.items() if share >= 1 - _STRAY_SHARE))
+
+
+def constant_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:
+    present = [set(case.structures) for case in prints if case.complete]
+    return tuple(sorted(set.intersection(*present))) if present else ()
+
+
+def allows_mirroring(prints: Sequence[Fingerprint]) -> bool:
+    """True if every class was drawn left of the midline in one scan and right of it in another.
+
+    Two classes that always keep their order, such as a left and a right organ, rule it out.
+    """
+    classes = sorted({index for case in prints for index in case.structures})
+    sideways = np.array(
+        [
+            [case.structures[i].sideways if i in case.structures else np.nan for i in classes]
+            for case in prints
+        ]
+    )
+    on_both_sides = (sideways < -_SIDE_MARGIN).any(0) & (sideways > _SIDE_MARGIN).any(0)
+    gaps = sideways[:, :, None] - sideways[:, None, :]
+    ordered = (gaps > _SIDE_MARGIN).any(0) & ~(gaps <= _SIDE_MARGIN).any(0)
+    return bool(on_both_sides.all() and not ordered.any())

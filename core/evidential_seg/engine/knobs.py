@@ -1,0 +1,3 @@
+import json, os
+
+X = json.loads(os.environ.get("KNOBS", "{}"))

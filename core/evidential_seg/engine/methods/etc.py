@@ -1,0 +1,124 @@
+"""ETC-Net: conservative, progressive and fusion branches that teach each other through their evidence."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from evidential_seg.engine import evidence as ev
+from evidential_seg.engine.batch import Batch
+from evidential_seg.engine.knobs import X
+from evidential_seg.engine.methods.base import Interpretation, Method
+from evidential_seg.specs.methods import UNCERTAINTY
+from evidential_seg.specs.plan import Plan
+
+BRANCH = -3
+
+
+class EtcNet(Method):
+    """As published."""
+
+    class_weights: Tensor
+
+    def __init__(self, plan: Plan, channels: int, classes: int) -> None:
+        super().__init__(plan, channels, classes)
+        weights = plan.consistency.class_weights or (1.0,) * classes
+        self.register_buffer("class_weights", torch.tensor(weights)[:, None], persistent=False)
+
+    def evidence(self, scores: Tensor) -> Tensor:
+        return torch.nn.functional.softplus(scores)
+
+    def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
+        settings = self.plan.consistency
+        return {
+            "kl": settings.kl_weight * ev.kl_ramp(step),
+            "consistency": settings.weight * ev.gaussian_ramp(step / settings.ramp_steps),
+        }
+
+    def losses(self, scores: Tensor, batch: Batch, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Eq. 21."""
+        evidence = self.evidence(scores)
+        labelled = batch.first(self.plan.batch - self.plan.unlabelled_batch)
+        truth, known = labelled.one_hot(self.classes)
+        conservative, progressive, _ = labelled.fold_uncovered(evidence[: len(truth)]).unbind(BRANCH)
+        voxel_weights = (truth * self.class_weights).sum(ev.CLASS, keepdim=True)
+        eq_8 = voxel_weights * ev.expected_cross_entropy(conservative, truth)
+        eq_8 = eq_8 + known * weights["kl"] * ev.misleading_evidence_kl(conservative, truth)
+        return {
+            "conservative": eq_8.sum() / known.sum().clamp(min=1),
+            "progressive": ev.dice_loss(ev.probability(progressive), truth, known).mean(),
+            **consistency_losses(evidence, ev.probability(evidence), weights["consistency"]),
+        }
+
+    def interpret(self, scores: Tensor) -> Interpretation:
+        branches = ev.probability(self.evidence(scores))
+        return Interpretation(branches.mean(BRANCH), branches)
+
+    def maps(self, scores: Tensor) -> dict[str, Tensor]:
+        conservative, progressive, fusion = evidence = self.evidence(scores)
+        likeliest = ev.probability(evidence).mean(BRANCH).amax(ev.CLASS, keepdim=True)
+        return {
+            # 1 where the chosen class is no likelier than the rest together.
+            UNCERTAINTY: (2 * (1 - likeliest)).clamp(max=1),
+            "conservative_uncertainty": ev.vacuity(conservative),
+            "progressive_uncertainty": ev.vacuity(progressive),
+            "fusion_uncertainty": ev.vacuity(fusion),
+            "fused_uncertainty": ev.vacuity(ev.fuse(conservative, progressive)),
+            "conflict": ev.conflict(conservative, progressive),
+        }
+
+    def pseudo_label_scores(self, scores: Tensor) -> Tensor:
+        conservative, progressive, _ = self.evidence(scores)
+        return ev.probability(ev.fuse(conservative, progressive))
+
+
+def consistency_losses(evidence: Tensor, probabilities: Tensor, weight: Tensor) -> dict[str, Tensor]:
+    """Eq. 15 and Eq. 20, on labelled and unlabelled voxels alike."""
+    first, second, _ = evidence.detach().unbind(BRANCH)
+    conservative, progressive, fusion = probabilities.unbind(BRANCH)
+    to_progressive = ev.cross_supervision(conservative, ev.vacuity(first), progressive)
+    to_conservative = ev.cross_supervision(progressive, ev.vacuity(second), conservative)
+    return {
+        "cross supervision": weight * (to_progressive + to_conservative),
+        "evidence fusion": weight * ev.fusion_loss(ev.probability(ev.fuse(first, second)), fusion),
+    }
+
+
+class QuickEtcNet(EtcNet):
+    """Made to learn in minutes. Every branch gets both losses, in a mix that gives it its character."""
+
+    # (background, foreground) weights of the cross-entropy, then the weight of the Dice loss.
+    _MIXES = (
+        X.get("mixes")
+        and dict(zip(("conservative", "progressive", "fusion"), X["mixes"]))
+        or {"conservative": (2.0, 0.7, 0.5), "progressive": (0.3, 2.1, 1.0), "fusion": (1.0, 1.0, 1.0)}
+    )
+    _LOG_EVIDENCE_LIMIT = 10.0
+    mixes: Tensor
+
+    def __init__(self, plan: Plan, channels: int, classes: int) -> None:
+        super().__init__(plan, channels, classes)
+        rows = [[back, *[fore] * (classes - 1), dice] for back, fore, dice in self._MIXES.values()]
+        self.register_buffer("mixes", torch.tensor(rows), persistent=False)
+
+    def evidence(self, scores: Tensor) -> Tensor:
+        # Softplus needs huge scores to be sure of anything; a bounded exponential gets there in few steps.
+        return (torch.tanh(scores / self._LOG_EVIDENCE_LIMIT) * self._LOG_EVIDENCE_LIMIT).exp()
+
+    def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
+        return {"consistency": self.plan.consistency.weight * ev.gaussian_ramp(2 * fraction)}
+
+    def losses(self, scores: Tensor, batch: Batch, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        truth, known = (target[:, None] for target in batch.one_hot(self.classes))
+        evidence = batch.fold_uncovered(self.evidence(scores))
+        probabilities = ev.probability(evidence)
+        # Without alpha's + 1, which leaves no gradient once the true class has no evidence.
+        share = (evidence * truth).sum(ev.CLASS, keepdim=True) / evidence.sum(ev.CLASS, keepdim=True)
+        surprise = -(share + (1 - known)).log()
+        cross_entropy = (surprise[:, :, 0] @ truth[:, 0].mT).sum(0) / known.sum().clamp(min=1)
+        dice = ev.dice_loss(probabilities, truth, known)[:, 1:].mean(1, keepdim=True)
+        supervised = (torch.cat([cross_entropy, dice], 1) * self.mixes).sum(1)
+        return {
+            **dict(zip(self._MIXES, supervised.unbind(), strict=True)),
+            **consistency_losses(evidence, probabilities, weights["consistency"]),
+        }

@@ -1,0 +1,65 @@
+"""The model file: weights and JSON metadata in one safetensors file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from evidential_seg.engine.methods import Method, build_method
+from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.specs.classes import LabelClass
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.model import METADATA_KEY, ModelMetadata, read_model_metadata
+from evidential_seg.specs.plan import Plan
+
+
+def save_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> None:
+    # Written by us, so that a full disk is an OSError and the file gets the user's usual permissions.
+    with atomic_path(path) as partial:
+        partial.write_bytes(
+            save({name: value.cpu().contiguous() for name, value in tensors.items()}, metadata)
+        )
+
+
+def save_model(path: Path, method: Method, metadata: ModelMetadata) -> None:
+    save_tensors(path, method.state_dict(), {METADATA_KEY: metadata.model_dump_json()})
+
+
+def load_model(path: Path) -> tuple[Method, ModelMetadata]:
+    metadata = read_model_metadata(path)
+    try:
+        method = build_method(metadata.plan, len(metadata.channels), len(metadata.classes) + 1)
+        method.load_state_dict(load_file(path))
+    except (SafetensorError, RuntimeError, KeyError) as error:
+        raise UserError(
+            f"The weights in {path} are damaged or incomplete.", "Copy the file again."
+        ) from error
+    return method, metadata
+
+
+def inherit_weights(
+    method: Method, classes: tuple[LabelClass, ...], channels: tuple[str, ...], path: Path
+) -> ModelMetadata | None:
+    """Starts `method` from an earlier model, if that sees scans alike. New classes and levels start fresh."""
+    earlier, metadata = load_model(path)
+    if metadata.channels != channels or _lineage(metadata.plan) != _lineage(method.plan):
+        return None
+    old_values = [0, *(label.value for label in metadata.classes)]
+    weights = method.state_dict()
+    for name, inherited in earlier.state_dict().items():
+        if name not in weights:
+            continue
+        if ".classifiers." not in name:
+            weights[name].copy_(inherited)
+            continue
+        for row, value in enumerate([0, *(label.value for label in classes)]):
+            if value in old_values:
+                weights[name][row] = inherited[old_values.index(value)]
+    return metadata
+
+
+def _lineage(plan: Plan) -> tuple[object, ...]:
+    is_ct = [window is not None for window in plan.preparation.ct_windows]
+    return plan.method, plan.recipe, plan.dimensions, plan.network.widths[0], is_ct

@@ -1,0 +1,144 @@
+"""Segmenting a scan on its own grid, within a bound on memory."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evidential_seg.engine.device import Device, choose_device
+from evidential_seg.engine.methods import Method
+from evidential_seg.engine.model_file import load_model
+from evidential_seg.engine.pieces import RemovedPiece, keep_largest_pieces
+from evidential_seg.engine.preparation import Frame, prepare_image
+from evidential_seg.engine.resampling import Box, Resampler, box_shape, split, whole
+from evidential_seg.engine.windows import blended_scores, block_voxels
+from evidential_seg.specs.methods import UNCERTAINTY, method_spec
+from evidential_seg.specs.model import ModelMetadata
+
+# Small enough for the processor's cache, and for most chunks of a large scan to hold only background.
+_CHUNK_VOXELS = 500_000
+_ENSEMBLE = "ensemble"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Arrays are (x, y, z) on the input's grid. Masks hold class indices; maps are uint8, with 255 for 1."""
+
+    mask: np.ndarray
+    branches: dict[str, np.ndarray]
+    maps: dict[str, np.ndarray]
+    estimated_dice: float
+    """What the model's own probabilities expect. It ranks cases; it is no measurement."""
+    removed_pieces: list[RemovedPiece]
+    """Those of the ensemble that are at least 1% of the piece that was kept."""
+
+
+@dataclass(frozen=True)
+class Predictor:
+    method: Method
+    metadata: ModelMetadata
+    device: Device
+
+    @classmethod
+    def load(cls, model_path: Path, device: str = "auto") -> "Predictor":
+        chosen = choose_device(device)
+        method, metadata = load_model(model_path)
+        chosen.adopt(method, metadata.plan.dimensions)
+        return cls(method.eval(), metadata, chosen)
+
+    def predict(
+        self,
+        image: np.ndarray,
+        spacing: Sequence[float],
+        *,
+        maps: bool = False,
+        keep_all_pieces: frozenset[int] = frozenset(),
+    ) -> Prediction:
+        """`image` is (channel, x, y, z), turned as for training; `spacing` is in millimetres."""
+        plan, spec = self.metadata.plan, method_spec(self.metadata.plan.method)
+        frame = Frame.of(plan.preparation, image.shape[1:], spacing)
+        mask_names = [_ENSEMBLE, *(branch.name for branch in spec.branches if maps)]
+        mask_type = np.min_scalar_type(self.method.classes - 1)
+        arrays = {name: np.zeros(frame.source_shape, mask_type) for name in mask_names}
+        arrays |= {output.name: np.zeros(frame.source_shape, np.uint8) for output in spec.maps if maps}
+
+        overlaps = torch.zeros(2, self.method.classes, dtype=torch.float64)
+        for box, resample, values in self._chunks(prepare_image(image, frame, plan.preparation), frame, maps):
+            overlaps += _soft_overlaps(values[_ENSEMBLE]) * math.prod(box_shape(box))
+            for name, part in values.items():
+                fine = likeliest_class(part, resample) if name in mask_names else _to_bytes(resample(part[0]))
+                arrays[name][box] = fine.cpu().numpy()
+
+        # Views back in the input's axis order.
+        arrays = {name: array.transpose(np.argsort(frame.axes)) for name, array in arrays.items()}
+        single = set(plan.single_piece_classes) - keep_all_pieces
+        mask = arrays.pop(_ENSEMBLE)
+        removed = keep_largest_pieces(mask, single, arrays.get(UNCERTAINTY))
+        branches = {name: arrays.pop(name) for name in mask_names[1:]}
+        for branch in branches.values():
+            keep_largest_pieces(branch, single)
+        return Prediction(
+            mask, branches, arrays, _estimate_dice(overlaps, removed, plan.constant_classes), removed
+        )
+
+    def _chunks(
+        self, image: Tensor, frame: Frame, maps: bool
+    ) -> Iterator[tuple[Box, Resampler, dict[str, Tensor]]]:
+        """Yields a box of the scan, the prepared-grid probabilities and maps around it, and what enlarges them."""
+        to_source = Resampler.between(frame.shape, frame.source_shape)
+        enlargement = math.prod(frame.source_shape) / math.prod(frame.shape)
+        for block in split(whole(frame.source_shape), block_voxels(self.method) * enlargement):
+            block_resampler, prepared_block = to_source.for_output(block)
+            values = self._interpret(blended_scores(self.method, image, prepared_block, self.device), maps)
+            values = {name: part.unflatten(-1, box_shape(prepared_block)) for name, part in values.items()}
+            for chunk in split(whole(box_shape(block)), _CHUNK_VOXELS * (16 if self.device.is_cuda else 1)):
+                resample, needed = block_resampler.for_output(chunk)
+                box = tuple(
+                    slice(a.start + b.start, a.stop + b.start) for a, b in zip(chunk, block, strict=True)
+                )
+                yield box, resample, {name: part[(..., *needed)] for name, part in values.items()}
+
+    def _interpret(self, scores: Tensor, maps: bool) -> dict[str, Tensor]:
+        ensemble, branches = self.method.interpret(scores)
+        if not maps:
+            return {_ENSEMBLE: ensemble}
+        names = [branch.name for branch in method_spec(self.metadata.plan.method).branches]
+        return {_ENSEMBLE: ensemble, **dict(zip(names, branches, strict=True)), **self.method.maps(scores)}
+
+
+def likeliest_class(probabilities: Tensor, resample: Resampler) -> Tensor:
+    """Enlarges (class, *box) probabilities before choosing, for only the classes that come near winning."""
+    near_winning = (probabilities >= 0.5 * probabilities.amax(0)).flatten(1).any(1).nonzero()[:, 0]
+    if len(near_winning) == 1:
+        return near_winning
+    # On a CPU, max is several times faster than argmax along an outer axis.
+    return near_winning[resample(probabilities[near_winning]).max(0).indices]
+
+
+def _to_bytes(values: Tensor) -> Tensor:
+    return values.mul_(255).round_().clamp_(0, 255).byte()
+
+
+def _soft_overlaps(probabilities: Tensor) -> Tensor:
+    """Per class and voxel: the probability inside its own mask, and the mask plus the probability."""
+    probabilities = probabilities.flatten(1)
+    chosen = (probabilities == probabilities.amax(0)).float()
+    # The faint floor under every class would add up over a large scan.
+    notable = torch.nn.functional.threshold(probabilities, 0.05, 0)
+    return torch.stack([(notable * chosen).mean(1), (notable + chosen).mean(1)]).cpu()
+
+
+def _estimate_dice(
+    overlaps: Tensor, removed: Sequence[RemovedPiece], constant_classes: Sequence[int]
+) -> float:
+    """A removed piece counts as wrong, and a class that every annotation holds scores 0 if it is missing."""
+    inside, total = overlaps.tolist()
+    for piece in removed:
+        inside[piece.class_index] -= piece.voxels
+    scored = [index for index in range(1, len(inside)) if overlaps[0, index] > 0 or index in constant_classes]
+    scores = [2 * inside[index] / total[index] if inside[index] > 0 else 0.0 for index in scored]
+    return float(np.mean(scores)) if scores else 0.0

@@ -1,0 +1,63 @@
+"""Training from start to finish: survey the cases, plan, and run, with a smaller plan if memory runs out."""
+
+import dataclasses
+import gc
+import shutil
+
+import torch
+
+from evidential_seg.engine.cache import PreparedCache
+from evidential_seg.engine.cohort import survey
+from evidential_seg.engine.device import choose_device, is_out_of_memory
+from evidential_seg.engine.job import Hooks, TrainingJob
+from evidential_seg.engine.plan_text import describe
+from evidential_seg.engine.planner import Resources, make_plan, step_bytes
+from evidential_seg.engine.run import Run
+from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.events import Notice, Planned
+from evidential_seg.specs.methods import method_spec
+from evidential_seg.specs.plan import Plan
+
+
+def train(job: TrainingJob, hooks: Hooks = Hooks()) -> bool:  # noqa: B008
+    """Returns False if it was stopped. A plan that is already at `job.plan_path` is followed as it is."""
+    method_spec(job.request.method)
+    device = choose_device(job.request.device)
+    cohort = survey(job, hooks)
+    classes = len(job.classes) + 1
+    if job.plan_path.exists():
+        plan = Plan.model_validate_json(job.plan_path.read_bytes())
+    else:
+        plan = make_plan(job.request, cohort, classes, Resources(device.speed, device.free_bytes()))
+
+    while True:
+        with atomic_path(job.plan_path) as partial:
+            partial.write_text(plan.model_dump_json(indent=2), encoding="utf-8")
+        hooks.emit(Planned(lines=describe(plan, job, cohort, device)))
+        cache = PreparedCache(job.cache_dir, plan.preparation)
+        _remove_other_plans(cache)
+        try:
+            return Run(job, hooks, cohort, cache, plan, device).train()
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+        gc.collect()
+        torch.cuda.empty_cache()
+        smaller = make_plan(
+            job.request, cohort, classes, Resources(device.speed, step_bytes(plan, classes) * 0.7)
+        )
+        if step_bytes(smaller, classes) >= step_bytes(plan, classes):
+            raise UserError(f"Even the smallest plan ran out of memory on {device}.", "Close other programs.")
+        hooks.emit(Notice(text="Memory ran out, so training goes on with a smaller plan."))
+        plan = smaller
+        job.checkpoint_path.unlink(missing_ok=True)
+        if job.model_path.exists():
+            job = dataclasses.replace(job, previous_model=job.model_path)
+
+
+def _remove_other_plans(cache: PreparedCache) -> None:
+    """Or each new plan would leave another copy of the cohort on disk."""
+    for folder in cache.root.glob("prepared-*"):
+        if folder != cache.folder:
+            shutil.rmtree(folder, ignore_errors=True)
