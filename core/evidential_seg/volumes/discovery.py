@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from evidential_seg.volumes.layout.pairing import (
     names_structures,
     number_structures,
     pair_masks,
+    pair_with_known,
 )
 from evidential_seg.volumes.layout.stacks import is_stack, stacked
 from evidential_seg.volumes.layout.words import in_natural_order, key_of
@@ -53,10 +54,16 @@ class Found:
     """The value that dataset.json gives to voxels that nobody annotated."""
 
 
-def find_cases(images: Path | None, labels: Path | None = None, answers: Answers = _NO_ANSWERS) -> Found:
+def find_cases(
+    images: Path | None,
+    labels: Path | None = None,
+    answers: Answers = _NO_ANSWERS,
+    known: Mapping[str, Source] | None = None,
+) -> Found:
     """Each path is a folder or a file. Reads the headers of the scans, and no voxels.
 
-    Without `labels`, masks are looked for among the images. Without `images`, the cases have only masks.
+    Without `labels`, masks are looked for among the images. Without `images`, the cases have only masks,
+    and take the names of the `known` cases that they belong to, each given with its scan.
     """
     # Not `resolve`: a link's own name is the case's.
     images, labels = (Path(os.path.abspath(path)) if path else None for path in (images, labels))  # noqa: PTH100
@@ -70,8 +77,10 @@ def find_cases(images: Path | None, labels: Path | None = None, answers: Answers
         else:
             pair_masks(groups, masks, findings)
     else:
+        paired, masks = pair_with_known(masks, known or {})
         groups = group_masks(masks)
         name_groups(groups, labels or Path())
+        groups += paired
     number_structures(groups, dataset.class_names)
     cases = _uniquely_named([case for group in groups for case in _cases(group, dataset, findings)], findings)
     if images:
@@ -97,6 +106,8 @@ def _scans_and_masks(
         # BIDS keeps processed copies of the scans with its masks.
         scans = [entry for entry in entries if not entry.is_mask and "derivatives" not in entry.folders]
         scans = stacked(scans, findings)
+        if not scans and findings.problems:  # Every mask would only be said to lack its scan.
+            return [], []
         like_scans = any(map(is_stack, scans)) if scans else None
     if labels and labels != images:
         masks = _masks_among(_listed(labels, answers, findings, apart=images), scans)

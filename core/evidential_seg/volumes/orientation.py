@@ -59,7 +59,7 @@ class Orientation:
         return i, j, k
 
     def _flip(self, array: np.ndarray) -> np.ndarray:
-        return np.flip(array, [axis - 3 for axis, flip in enumerate(self.flips) if flip])
+        return np.flip(array, tuple(axis - 3 for axis, flip in enumerate(self.flips) if flip))
 
     def _flip_index(self, index: Sequence[int]) -> list[int]:
         return [

@@ -52,7 +52,7 @@ def resample(volume: Volume, onto: Grid, *, labels: bool) -> np.ndarray:
     transform = sitk.AffineTransform(mapping[:3, :3].ravel().tolist(), mapping[:3, 3].tolist())
     resampled = sitk.Resample(
         sitk.GetImageFromArray(volume.array.T),
-        size=onto.shape,
+        size=onto.shape,  # type: ignore[arg-type]
         transform=transform,
         interpolator=sitk.sitkNearestNeighbor if labels else sitk.sitkLinear,
         defaultPixelValue=0.0 if labels else float(volume.array.min()),
@@ -89,7 +89,7 @@ def _index_mapping(start: Grid, end: Grid) -> np.ndarray:
     # Where an sform lacks the voxel size, a file cut from it with nibabel lacks it too; one from ITK has it.
     stated = [np.sort(np.linalg.norm(grid.matrix[:3, :3], axis=0)) for grid in (start, end)]
     true = [np.sort(grid.spacing) for grid in (start, end)]
-    if np.allclose(*stated, rtol=1e-3) and not np.allclose(*true, rtol=1e-3):
+    if np.allclose(stated[0], stated[1], rtol=1e-3) and not np.allclose(true[0], true[1], rtol=1e-3):
         return np.linalg.solve(end.matrix, start.matrix)
     return np.linalg.solve(end.true_matrix, start.true_matrix)
 
@@ -113,7 +113,7 @@ def _turned(array: np.ndarray, mapping: np.ndarray, onto: Grid) -> np.ndarray | 
     if not _same_voxels(mapping, array.shape, onto):
         return None
     steps = np.rint(mapping[:3, :3])
-    flipped = np.flip(array, np.flatnonzero(steps.sum(axis=1) < 0).tolist())
+    flipped = np.flip(array, tuple(np.flatnonzero(steps.sum(axis=1) < 0)))
     return flipped.transpose(np.abs(steps).argmax(axis=0))
 
 

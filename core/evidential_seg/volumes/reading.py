@@ -21,6 +21,8 @@ MAX_VOXELS = 2**32
 """In one 3-D volume: four times a whole-body CT of 1024 x 1024 x 1024."""
 MAX_VOLUMES = 10_000
 """Along a fourth axis."""
+MAX_FILE_VOXELS = 2**34
+"""In all the volumes of one file."""
 
 
 def read_header(source: Source) -> Header:
@@ -28,9 +30,10 @@ def read_header(source: Source) -> Header:
     with blaming(source):
         header: Header = reader_of(source).describe(source)
     check_grid(header.grid, source)
-    if not 0 < header.volumes <= MAX_VOLUMES:
+    limit = min(MAX_VOLUMES, MAX_FILE_VOXELS // math.prod(header.grid.shape))
+    if not 0 < header.volumes <= limit:
         raise UserError(
-            f"{source} claims to hold {header.volumes:,} volumes; the limit is {MAX_VOLUMES:,}.",
+            f"{source} claims to hold {header.volumes:,} volumes; at their size, the limit is {limit:,}.",
             "Its header is probably damaged: export the scan again.",
         )
     if source.answers.voxel_size and not header.grid.has_geometry:
@@ -63,8 +66,10 @@ def blaming(source: Source) -> Iterator[None]:
     """Turns whatever a library raises on a damaged file into a message that names the file."""
     try:
         yield
-    except (UserError, MemoryError):
+    except UserError:
         raise
+    except MemoryError as error:
+        raise UserError(f"{source} does not fit in memory.", "Crop or downsample it.") from error
     except FileNotFoundError as error:
         raise UserError(
             f"{error.filename or source} does not exist.",

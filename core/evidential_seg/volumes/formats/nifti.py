@@ -71,9 +71,9 @@ def save(path: Path, volume: Volume, like: Path | None, scale: float | None) -> 
             header[field] = original[field]
     start = BytesIO()
     header.write_to(start)
-    pieces = chain([start.getvalue()], voxel_bytes(volume.array))
+    pieces = chain([start.getbuffer()], voxel_bytes(volume.array))
     with path.open("wb") as file:
-        file.writelines(gzipped(pieces) if path.suffix.lower() == ".gz" else pieces)
+        file.writelines(gzipped(pieces, volume.array.dtype) if path.suffix.lower() == ".gz" else pieces)
 
 
 def _header(path: Path) -> Any:

@@ -35,7 +35,7 @@ def save(path: Path, volume: Volume, fields: Mapping[str, str] | None = None) ->
     ]
     with path.open("wb") as file:
         file.write("\n".join([*lines, "", ""]).encode())
-        file.writelines(gzipped(voxel_bytes(volume.array)))
+        file.writelines(gzipped(voxel_bytes(volume.array), volume.array.dtype))
 
 
 def segment_fields(classes: Sequence[LabelClass], grid: Grid) -> dict[str, str]:

@@ -43,6 +43,10 @@ def load(source: Source) -> np.ndarray:
 
 def _series(file: tifffile.TiffFile) -> tifffile.TiffPageSeries:
     """Slices that were appended one by one are a series each."""
+    # tifffile gives the pages that it can reach, and only logs that more were promised.
+    file.filehandle.seek(file.pages.next_page_offset)
+    if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
+        raise EOFError("it ends before its last page")
     first, *rest = file.series
     if rest and not file.is_ome and all(other.shape == first.shape == first.keyframe.shape for other in rest):
         pages = [series.keyframe for series in file.series]
@@ -67,7 +71,7 @@ def _axes(series: tifffile.TiffPageSeries) -> tuple[list[int], list[int], list[i
     """The numbers of the other axes, of the channel axes, and of x, y and z."""
     axes = series.axes
     # Plain pages are slices.
-    depth = axes.find("Z") if "Z" in axes else max(axes.find("Q"), axes.find("I"))
+    depth = axes.find("Z") if "Z" in axes else max(axes.rfind("Q"), axes.rfind("I"))
     space = [axes.index("X"), axes.index("Y"), *([depth] if depth >= 0 else [])]
     channels = [number for number, axis in enumerate(axes) if axis in "CS"]
     return [number for number in range(len(axes)) if number not in space + channels], channels, space

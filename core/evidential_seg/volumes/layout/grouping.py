@@ -12,17 +12,20 @@ from evidential_seg.volumes.layout.dataset import Dataset
 from evidential_seg.volumes.layout.entry import Entry, Findings
 from evidential_seg.volumes.layout.words import (
     folder_role,
+    has_digit,
     is_telling,
     key_of,
     split_channel,
     without_image_word,
+    without_mask_word,
 )
 
 SINGLE_CHANNEL = "image"
-_NUMBERED_CHANNEL = re.compile(r"(.+)_(00[01]\d)")
+_NUMBERED = re.compile(r"(.+)_(\d{4})")
+_MAX_NUMBERED_CHANNELS = 20
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """The files of one case."""
 
@@ -55,6 +58,10 @@ def group_scans(
         folders = plain_folders(entry)
         group = groups.setdefault((tuple(map(key_of, folders)), fold(base)), Group(folders, base))
         group.scans.append(replace(entry, channel=channel))
+    if numbered and not dataset.channel_names and len(groups) < len(scans):
+        findings.notices.append(
+            "Names that end in _0000, _0001 and so on were read as the channels of one case."
+        )
     return _without_strangers(list(groups.values()), findings)
 
 
@@ -95,7 +102,7 @@ def _names(group: Group, below: Counter[tuple[str, ...]], root: Path) -> list[st
 def _base_and_channel(entry: Entry, numbered: bool, dataset: Dataset) -> tuple[str, str]:
     extra = entry.source.answers.channels
     base, channel = (entry.stem, entry.channel) if entry.channel else split_channel(entry.stem, extra)
-    if numbered and (found := _NUMBERED_CHANNEL.fullmatch(entry.stem)):
+    if numbered and (found := _NUMBERED.fullmatch(entry.stem)):
         number = int(found[2])
         return found[1], dataset.channel_names[number] if number < len(dataset.channel_names) else found[2]
     for folder in reversed(entry.folders):
@@ -106,24 +113,27 @@ def _base_and_channel(entry: Entry, numbered: bool, dataset: Dataset) -> tuple[s
 
 def _has_numbered_channels(scans: Sequence[Entry], masks: Sequence[Entry], dataset: Dataset) -> bool:
     """Whether _0000 and _0001 are nnU-Net's channels, as in liver_7_0000, or cases, as in liver_0000."""
-    found = [_NUMBERED_CHANNEL.fullmatch(entry.stem) for entry in scans]
-    firsts = [match[1] for match in found if match and match[2] == "0000"]
-    if not firsts or not {entry.stem for entry in masks}.isdisjoint(
-        match[0] for match in found if match and match[2] != "0000"
-    ):
+    numbers = defaultdict(set)
+    for entry in scans:
+        if found := _NUMBERED.fullmatch(entry.stem):
+            numbers[found[1]].add(int(found[2]))
+    bases = [base for base, seen in numbers.items() if 0 in seen]
+    mask_names = {without_mask_word(entry.stem) or entry.stem for entry in masks}
+    if not bases or max(map(max, numbers.values())) >= _MAX_NUMBERED_CHANNELS:
         return False
-    if any(
-        re.search(r"_0(0[2-9]|[1-9]\d)\d$", entry.stem) for entry in scans if entry.stem[:-5] in firsts[:1]
+    if (
+        dataset.channel_names
+        or all(seen == {0} for seen in numbers.values())
+        or not mask_names.isdisjoint(bases)
     ):
-        return False
-    only_firsts = len(firsts) == sum(map(bool, found))
-    named_masks = not set(firsts).isdisjoint(entry.stem for entry in masks)
-    return (
-        bool(dataset.channel_names)
-        or only_firsts
-        or named_masks
-        or all(re.search(r"\d", base) for base in firsts)
-    )
+        return True
+    own_masks = [
+        f"{base}_{number:04}" in mask_names
+        for base, seen in numbers.items()
+        for number in seen
+        if number or len(bases) == 1
+    ]
+    return not any(own_masks) and all(map(has_digit, bases))
 
 
 def _without_strangers(groups: list[Group], findings: Findings) -> list[Group]:

@@ -2,25 +2,30 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from statistics import mean
 
 from evidential_seg.specs.errors import UserError
-from evidential_seg.volumes.filenames import SLICER_SEGMENTATION, format_of
+from evidential_seg.volumes.filenames import SLICER_SEGMENTATION, format_of, stem_of
 from evidential_seg.volumes.layout.entry import Entry, Findings
 from evidential_seg.volumes.layout.grouping import Group, plain_folders
 from evidential_seg.volumes.layout.words import (
     SEPARATORS,
+    has_digit,
     is_telling,
     key_of,
     split_channel,
     without_image_word,
     without_mask_word,
 )
+from evidential_seg.volumes.reading import blaming
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.structures import name_key
 
 Alias = tuple[str, ...]
+_MOSTLY = 0.7
 
 
 def pair_masks(groups: Sequence[Group], masks: Sequence[Entry], findings: Findings) -> None:
@@ -35,18 +40,32 @@ def pair_masks(groups: Sequence[Group], masks: Sequence[Entry], findings: Findin
             group.masks.append(_as_structure(mask, structure))
 
 
+def pair_with_known(masks: Sequence[Entry], known: Mapping[str, Source]) -> tuple[list[Group], list[Entry]]:
+    """The known cases that have masks among these, and the masks that are left."""
+    groups = [Group((), name, [_known_scan(source)], name=name) for name, source in known.items()]
+    pair_masks(groups, masks, Findings())
+    paired = {(mask.folders, mask.stem, mask.source.path) for group in groups for mask in group.masks}
+    return (
+        [replace(group, scans=[]) for group in groups if group.masks],
+        [mask for mask in masks if (mask.folders, mask.stem, mask.source.path) not in paired],
+    )
+
+
 def group_masks(masks: Sequence[Entry]) -> list[Group]:
     """Cases for masks that come without scans. In a folder for each case, file names are structures."""
-    places = {plain_folders(mask) for mask in masks}
+    numbered = defaultdict(list)
+    for mask in masks:
+        numbered[plain_folders(mask)].append(has_digit(mask_base(mask)))
     case_folders = {
         place
-        for mask in masks
-        if (place := plain_folders(mask)) and is_telling(place[-1]) and not _has_digit(mask_base(mask))
-        if len(places) > 1 or _has_digit(place[-1])
+        for place, digits in numbered.items()
+        if place and is_telling(place[-1]) and (len(numbered) > 1 or has_digit(place[-1]))
+        if mean(digits) < _MOSTLY  # Some structures have a number too: rib_2.
     }
     groups: dict[tuple[object, ...], Group] = {}
     for mask in masks:
-        place, base, structure = plain_folders(mask), mask_base(mask), None
+        place, structure = plain_folders(mask), None
+        base = split_channel(mask_base(mask), mask.source.answers.channels)[0]
         if place in case_folders:
             base, structure = "", None if key_of(base) == key_of(place[-1]) else base
         groups.setdefault((place, key_of(base)), Group(place, base)).masks.append(
@@ -83,6 +102,17 @@ def mask_base(mask: Entry) -> str:
     return mask.stem if rest is None else rest
 
 
+def _known_scan(source: Source) -> Entry:
+    entry = Entry((), "" if source.members else stem_of(source.path), source)
+    if format_of(first := source.files()[0]) in ("dicom", None):
+        with suppress(UserError), blaming(source):  # The scan may be out of reach.
+            from evidential_seg.volumes.formats.dicom.files import read_file
+
+            file = read_file(first)
+            return replace(entry, series=file.series, frame_of_reference=file.frame_of_reference)
+    return entry
+
+
 def _as_structure(mask: Entry, structure: str | None) -> Entry:
     return (
         replace(mask, source=mask.source.model_copy(update={"structure": structure})) if structure else mask
@@ -100,7 +130,7 @@ def _aliases(group: Group) -> Iterator[Alias]:
     if not group.base:
         yield "own folder", *folders
     for depth, folder in enumerate(folders, 1):
-        if not group.base or _has_digit(folder) or folder in key_of(group.base):
+        if not group.base or has_digit(folder) or folder in key_of(group.base):
             yield "own folder", *folders[:depth]
             yield "folder name", folder
     yield "digits", *_digits(group.name)
@@ -132,24 +162,27 @@ def _guesses(mask: Entry) -> Iterator[tuple[Alias, str | None]]:
     beside = "folder" if not structure or named or names_structures(mask.source) else "own folder"
     for depth in range(len(folders), 0, -1):
         # In a folder that several cases will share, a numbered name is that of a case that is missing.
-        if _has_digit(folders[depth - 1]) or not _has_digit(base):
+        if has_digit(folders[depth - 1]) or not has_digit(base):
             yield (beside, *folders[:depth]), structure
             yield ("name", folders[depth - 1]), structure
             yield ("folder name", folders[depth - 1]), structure
     if base.isdecimal():
         yield ("digits", *_digits(base)), None
-    if not folders and not _has_digit(base):
+    if not folders and not has_digit(base):
         yield (beside,), structure
 
 
 def _owner(mask: Entry, index: dict[Alias, list[Group]]) -> tuple[Group, str | None]:
+    folders = tuple(map(key_of, plain_folders(mask)))
+    # A mask that lies among scans belongs to one of them, not to a namesake elsewhere.
+    within = folders if ("folder", *folders) in index else ()
     rivals: list[Group] = []
     for alias, structure in _guesses(mask):
         found = index.get(alias, [])
-        if alias[0] != "series":
-            found = [group for group in found if not _contradicts(mask, group, index)]
-        # A weaker clue may only choose among the cases that a stronger one left.
-        found = [group for group in found if any(group is rival for rival in rivals)] if rivals else found
+        if alias[0] != "series" and (within or mask.frame_of_reference):
+            found = [group for group in found if _may_own(group, mask, within)]
+        if rivals:  # A weaker clue may only choose among the cases that a stronger one left.
+            found = sorted(set(found).intersection(rivals), key=lambda group: group.name)
         if len(found) == 1:
             return found[0], structure
         if "folder" not in alias[0]:
@@ -164,13 +197,11 @@ def _owner(mask: Entry, index: dict[Alias, list[Group]]) -> tuple[Group, str | N
     )
 
 
-def _contradicts(mask: Entry, group: Group, index: dict[Alias, list[Group]]) -> bool:
-    """Whether the mask lies among other scans than this case's, or was drawn in another DICOM study."""
+def _may_own(group: Group, mask: Entry, within: tuple[str, ...]) -> bool:
     frames = {scan.frame_of_reference for scan in group.scans} - {""}
     if frames and mask.frame_of_reference:
-        return mask.frame_of_reference not in frames
-    folders = tuple(map(key_of, plain_folders(mask)))
-    return ("folder", *folders) in index and tuple(map(key_of, group.folders[: len(folders)])) != folders
+        return mask.frame_of_reference in frames
+    return tuple(map(key_of, group.folders[: len(within)])) == within
 
 
 def _structure_name(text: str) -> str | None:
@@ -181,8 +212,3 @@ def _structure_name(text: str) -> str | None:
 
 def _digits(name: str) -> list[str]:
     return [number.lstrip("0") for number in re.findall(r"\d+", name)]
-
-
-def _has_digit(name: str) -> bool:
-    """The names of cases nearly always have one, and those of structures seldom."""
-    return any(map(str.isdecimal, name))

@@ -81,6 +81,6 @@ def _check_complete(numbers: Sequence[int], first: Entry) -> None:
     for before, after in pairwise(numbers):
         if after - before != step or not step:
             raise UserError(
-                f"The slices in {first.source.path.parent} are not evenly numbered: {after} follows {before}.",
+                f"The slices in {first.source.path.parent} are unevenly numbered: {after} follows {before}.",
                 "Add what is missing, or give --numbered-images cases if each picture is a case.",
             )

@@ -63,6 +63,11 @@ def is_telling(name: str) -> bool:
     return not _UNTELLING.fullmatch(name)
 
 
+def has_digit(name: str) -> bool:
+    """The names of cases nearly always have one, and those of structures seldom."""
+    return any(map(str.isdecimal, name))
+
+
 def _without(word: str, name: str) -> str | None:
     rest = None
     # Slicer adds "-label" to names that already end in "Segmentation".

@@ -13,7 +13,7 @@ import pydicom
 from pydicom.dataset import Dataset
 from pydicom.tag import Tag
 
-from evidential_seg.volumes.reading import MAX_VOXELS
+from evidential_seg.volumes.reading import MAX_FILE_VOXELS
 
 # pydicom quotes a value that it dislikes, which may be a name.
 warnings.filterwarnings("ignore", module="pydicom")
@@ -124,7 +124,7 @@ def _read_file(path: Path, *_version: int) -> DicomFile:
         shape = int(dataset.get("Columns") or 0), int(dataset.get("Rows") or 0)
         count = int(dataset.get("NumberOfFrames") or 1) if all(shape) else 0
         modality = str(dataset.get("Modality", ""))
-        if count <= _MAX_FRAMES and count * shape[0] * shape[1] <= MAX_VOXELS * 16:
+        if count <= _MAX_FRAMES and count * shape[0] * shape[1] <= MAX_FILE_VOXELS:
             series, frame_of_reference = _references(dataset, modality)
             return DicomFile(
                 path=path,
