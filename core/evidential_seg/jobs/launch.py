@@ -23,6 +23,9 @@ _ENVIRONMENT_DEFAULTS = {
     # glibc would hand large buffers back to the system after each step, and fault them in again.
     "MALLOC_MMAP_THRESHOLD_": "2147483648",
     "MALLOC_TRIM_THRESHOLD_": "4294967296",
+    # Threads that spin while they wait make a step 20 times slower as soon as a viewer wants a core too.
+    "GOMP_SPINCOUNT": "3000",
+    "KMP_BLOCKTIME": "0",
     "PYTORCH_ENABLE_MPS_FALLBACK": "1",
     "PYTHONFAULTHANDLER": "1",
     "PYTHONIOENCODING": "utf-8",
