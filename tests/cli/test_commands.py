@@ -47,6 +47,7 @@ def test_init_goes_on_past_a_bad_file_and_says_so_in_its_exit_code(evseg, cohort
     [
         "status nowhere",
         "add project",
+        "add project --images scans/test_images --labels project/cache",
         "add project --images nowhere",
         "add project --labels scans/labels --classes one=a",
         "add project --labels scans/labels --fourth-axis depth",

@@ -12,7 +12,7 @@ from evidential_seg.jobs.launch import Interpreter
 from evidential_seg.jobs.liveness import HEARTBEAT_FILE, PROCESS_FILE, ProcessRecord
 from evidential_seg.jobs.log import EventLog
 from evidential_seg.specs.events import Notice, Started
-from evidential_seg.specs.records import write_record
+from evidential_seg.specs.records import read_record, write_record
 
 
 def job_of(folder, host, created):
@@ -67,3 +67,11 @@ def test_a_missing_interpreter_leaves_no_run(project):
     with pytest.raises(UserError, match="no Python"):
         project.train(steps=1)
     assert project.runs.all() == []
+
+
+def test_an_engine_that_does_not_answer_can_be_killed(project, wait_until):
+    job = project.train(steps=10**6, background=True)
+    process = psutil.Process(read_record(job.folder / PROCESS_FILE, ProcessRecord).pid)
+    process.suspend()
+    assert project.stop(force=True).status().state == "stopped"
+    wait_until(lambda: not process.is_running())

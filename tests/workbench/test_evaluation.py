@@ -42,3 +42,12 @@ def test_a_region_unites_labels(tmp_path):
 def test_unrelated_folders_are_refused(cohort):
     with pytest.raises(UserError, match="has the name of"):
         evaluate(cohort.labels, cohort.test_truth)
+
+
+def test_a_cropped_truth_hides_no_false_positive(tmp_path):
+    array = np.zeros((8, 9, 10), np.uint8)
+    array[2:4, 2:4, [2, 8]] = 1
+    whole = nib.Nifti1Image(array, np.diag([1, 1, 2, 1]))
+    nib.save(whole, tmp_path / "predicted.nii.gz")
+    nib.save(whole.slicer[1:5, 1:5, 1:4], tmp_path / "true.nii.gz")
+    assert evaluate(tmp_path / "predicted.nii.gz", tmp_path / "true.nii.gz").mean_dice == pytest.approx(2 / 3)

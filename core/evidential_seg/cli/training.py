@@ -64,10 +64,14 @@ def train(
     conclude(status.problems, (note for note in status.notices if note.case and note.case not in failed))
 
 
-def stop(path: ProjectPath, as_json: AsJson = False) -> None:
+def stop(
+    path: ProjectPath,
+    force: Annotated[bool, typer.Option("--force", help="Kill an engine that does not answer.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """End the run and keep its model."""
     project = evidential_seg.Project.open(path)
-    job = project.stop()
+    job = project.stop(force=force)
     if job is not None and job.task.kind == "train":
         _report_run(project, as_json)
     elif as_json:

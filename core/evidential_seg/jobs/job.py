@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from evidential_seg.jobs.liveness import is_alive
+from evidential_seg.jobs.liveness import is_alive, kill
 from evidential_seg.jobs.log import EventLog
 from evidential_seg.jobs.status import JobStatus
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.events import Event
+from evidential_seg.specs.events import Ended, Event
 from evidential_seg.specs.records import read_record
 from evidential_seg.specs.tasks import Task, TaskFile
 
@@ -54,9 +54,11 @@ class Job:
             watcher(event, then)
         return status
 
-    def stop(self) -> None:
-        """Asks the job to save what it has and end."""
+    def stop(self, *, force: bool = False) -> None:
+        """Asks the job to save what it has and end. `force` kills it, if it runs on this machine."""
         self.stop_path.touch()
+        if force and kill(self.folder):
+            self._log.append(Ended(outcome="stopped"))
 
     def wait(self, watcher: Watcher | None = None) -> JobStatus:
         """Raises `UserError` if the job fails or vanishes. Ctrl-C stops the job; a second stops waiting."""

@@ -34,14 +34,32 @@ def record_process(folder: Path, pid: int) -> None:
 
 def is_alive(folder: Path) -> bool:
     """The system is asked about a process on this machine. For any other, the heartbeat decides."""
-    record = read_record(folder / PROCESS_FILE, ProcessRecord)
-    if record is not None and record.host == socket.gethostname():
+    if record := _local_record(folder):
         with suppress(psutil.AccessDenied):
             return _runs_here(record, folder)
     try:
         return time.time() - (folder / HEARTBEAT_FILE).stat().st_mtime < SILENCE_SECONDS
     except FileNotFoundError:
         return False
+
+
+def kill(folder: Path) -> bool:
+    """False if the job has no process on this machine that we may end."""
+    record = _local_record(folder)
+    with suppress(psutil.Error):
+        if record and _runs_here(record, folder):
+            process = psutil.Process(record.pid)
+            # On Windows, a virtual environment's Python is a launcher with the real one as its child.
+            for each in (*process.children(recursive=True), process):
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+            return True
+    return False
+
+
+def _local_record(folder: Path) -> ProcessRecord | None:
+    record = read_record(folder / PROCESS_FILE, ProcessRecord)
+    return record if record and record.host == socket.gethostname() else None
 
 
 def _runs_here(record: ProcessRecord, folder: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from evidential_seg.specs.events import Event, Started
+from evidential_seg.specs.events import Ended, Event, Started
 
 
 @cache
@@ -25,8 +25,8 @@ class EventLog:
         self._writing = threading.Lock()
 
     def append(self, event: Event) -> None:
-        # A killed process can leave half a line, which must not swallow the next attempt's first.
-        opening = "\n" if isinstance(event, Started) and self._path.exists() else ""
+        # A killed process can leave half a line, which must not swallow what is written after it.
+        opening = "\n" if isinstance(event, Started | Ended) and self._path.exists() else ""
         with self._writing, self._path.open("ab") as file:
             file.write(f"{opening}{event.model_dump_json()}\n".encode())
 

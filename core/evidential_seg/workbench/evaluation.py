@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -17,8 +18,10 @@ from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.records import file_name
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.volumes.discovery import Found, FoundCase, find_cases
+from evidential_seg.volumes.header import Header
 from evidential_seg.volumes.masks import read_mask
 from evidential_seg.volumes.reading import read_header
 from evidential_seg.volumes.source import Source
@@ -48,17 +51,17 @@ def evaluate(
     """Scores every true mask. A missing or unreadable prediction is a problem, and scores as an empty one."""
     answers = answers or Answers()
     true_masks = find_cases(None, Path(truth), answers)
-    predicted = {each.name.casefold(): each for each in _find_predictions(Path(predictions), answers).cases}
+    predicted = {_key(each): each for each in _find_predictions(Path(predictions), answers).cases}
     if Path(predictions).is_file() and len(predicted) == len(true_masks.cases) == 1:
-        predicted = {true_masks.cases[0].name.casefold(): next(iter(predicted.values()))}
-    if not any(each.name.casefold() in predicted for each in true_masks.cases):
+        predicted = {_key(true_masks.cases[0]): next(iter(predicted.values()))}
+    if not any(_key(each) in predicted for each in true_masks.cases):
         raise UserError(
             f"No mask in {predictions} has the name of a mask in {truth}.",
             "Give two folders that hold masks of the same cases.",
         )
     scorer = _Scorer(regions, voxels, problems=list(true_masks.problems))
     for each in track(true_masks.cases, "Scoring"):
-        scorer.add(each, predicted.pop(each.name.casefold(), None))
+        scorer.add(each, predicted.pop(_key(each), None))
     scorer.notices += [
         Notice(case=each.name, text="It has no true mask and is not scored.") for each in predicted.values()
     ]
@@ -78,6 +81,23 @@ def _find_predictions(path: Path, answers: Answers) -> Found:
     )
 
 
+def _key(case: FoundCase) -> str:
+    return file_name(case.name).casefold()
+
+
+def _widest_header(truth: FoundCase, prediction: FoundCase | None) -> Header:
+    """On the grid of a truth that is cropped to its structures, false positives outside it would be lost."""
+    header = read_header(truth.mask[0])
+    if prediction is not None:
+        with suppress(UserError):  # It is reported when the prediction is read.
+            other = read_header(prediction.mask[0])
+            spans = [np.prod(np.multiply(each.grid.shape, each.grid.spacing)) for each in (header, other)]
+            if spans[1] > 1.001 * spans[0] and other.grid.shape != header.grid.shape:
+                read_mask(truth.mask, other.grid)  # Raises unless the two overlap.
+                return other
+    return header
+
+
 @dataclass
 class _Scorer:
     regions: Regions | None
@@ -89,7 +109,7 @@ class _Scorer:
 
     def add(self, truth: FoundCase, prediction: FoundCase | None) -> None:
         try:
-            header = read_header(truth.mask[0])
+            header = _widest_header(truth, prediction)
             true = read_mask(truth.mask, header.grid)
         except UserError as error:
             self.problems.append(Problem.of(truth.name, error))

@@ -106,11 +106,14 @@ class Project(Store):
         """Attaches to whatever is training or predicting in this project, whoever started it."""
         return training.live_job(self)
 
-    def stop(self, *, wait: bool = True) -> Job | None:
-        """Ends the live job, if there is one. A run keeps its model and can be resumed."""
+    def stop(self, *, wait: bool = True, force: bool = False) -> Job | None:
+        """Ends the live job, if there is one. A run keeps its model and can be resumed.
+
+        `force` kills an engine that does not answer, which loses the steps since its last save.
+        """
         job = self.live_job()
         if job is not None:
-            job.stop()
+            job.stop(force=force)
             _settled(job, not wait, None)
         return job
 
@@ -160,6 +163,8 @@ def _find(images: PathLike | None, labels: PathLike | None, answers: Answers | N
     found = find_cases(paths[0], paths[1], answers or Answers())
     if not found.cases and not found.problems:
         raise predicting.nothing_usable(Path(images or labels or ""), ())
+    if labels is not None and not found.problems and not any(case.mask for case in found.cases):
+        raise UserError(f"No masks were found in {labels}.", "Name a folder of masks, or leave it out.")
     return found
 
 

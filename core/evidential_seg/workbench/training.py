@@ -54,7 +54,7 @@ def resume_run(store: Store, interpreter: Interpreter) -> Job:
     store.cases.refresh()
     with locked(store.runs.folder):
         job = next((Job(run.folder) for run in reversed(store.runs.all())), None)
-        if job is None or job.status().state == "finished":
+        if job is None or job.status().state == "finished" or job.task.kind != "train":
             raise UserError("There is no unfinished run to resume.", "Start a new one.")
         if job.status().is_live:
             raise _busy(job)
