@@ -4,7 +4,6 @@ import time
 
 import numpy as np
 import pytest
-import torch
 
 from evidential_seg.engine.cohort import survey
 from evidential_seg.engine.job import Case, Hooks, Labels, TrainingJob
@@ -12,8 +11,7 @@ from evidential_seg.engine.planner import Resources, make_plan
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.request import TrainRequest
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 
 CLASSES = (
     LabelClass(value=7, name="bright", colour="#ff0000"),

@@ -6,7 +6,7 @@ from evidential_seg.engine import windows
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.trainer import train
 from evidential_seg.specs.errors import UserError
-from tests.engine.scenes import cohort, dice, job_in, needs_cuda, scene
+from tests.engine.scenes import cohort, dice, job_in, scene
 
 MM = (1, 1, 1)
 
@@ -60,7 +60,7 @@ def test_a_missing_structure_lowers_the_estimate(predictor):
     assert lacking.estimated_dice < 0.5 < 0.75 < whole.estimated_dice
 
 
-@needs_cuda
+@pytest.mark.cuda
 def test_cuda_agrees_with_the_cpu(model, predictor):
     image = scene(50, shape=(60, 40, 21))[0]
     on_cpu, on_cuda = (

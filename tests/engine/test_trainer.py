@@ -19,7 +19,6 @@ from tests.engine.scenes import (
     dice,
     follow,
     job_in,
-    needs_cuda,
     on_each_device,
     plan_for,
     scene,
@@ -53,7 +52,7 @@ def test_every_branch_learns(tmp_path, device, shape, spacing):
     assert b"case0" not in job.model_path.read_bytes()
 
 
-@needs_cuda
+@pytest.mark.cuda
 @pytest.mark.parametrize("precision", [torch.float16, torch.float32])
 def test_older_cards_learn(tmp_path, monkeypatch, precision):
     older = dataclasses.replace(choose_device("cuda"), precision=precision)
