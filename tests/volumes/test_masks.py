@@ -59,6 +59,13 @@ def test_an_image_is_not_taken_for_a_mask(tmp_path, image):
         read_mask([save_nifti(tmp_path / "m.nii", image)], GRID)
 
 
+def test_an_image_with_wide_flat_areas_is_not_taken_for_a_mask(tmp_path):
+    image = np.ones((200, 200, 2), np.int16)
+    image[:40] += noise((40, 200, 2)) % 100
+    with pytest.raises(UserError, match="looks like an image"):
+        read_mask([save_nifti(tmp_path / "m.nii", image)], Grid.from_affine(image.shape, AFFINE))
+
+
 def test_a_stray_value_is_named_with_its_file_and_count():
     check_values(MASK, {1, 2, 4}, "m.nii")
     with pytest.raises(UserError, match=r"m\.nii .* 2 \(2 voxels\)"):

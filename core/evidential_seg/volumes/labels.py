@@ -8,6 +8,7 @@ from evidential_seg.specs.errors import UserError
 
 MAX_LABEL = 2**31 - 1
 _FEW_LABELS = 24
+_SCATTERED = 40
 _NOISY = 0.35
 """In a scan, a larger share of the voxels differ from both neighbours than this; in a mask, far fewer."""
 
@@ -67,8 +68,11 @@ def _is_noisy(labels: np.ndarray) -> bool:
     here = planes[:, 1:, 1:]
     marked = here != 0
     changing = marked & (here != planes[:, :-1, 1:]) & (here != planes[:, 1:, :-1])
-    noisy = np.count_nonzero(changing) > _NOISY * np.count_nonzero(marked)
-    return bool(noisy) and len(np.unique(here)) > _FEW_LABELS
+    changes, values = np.count_nonzero(changing), len(np.unique(here))
+    # A scan with wide flat areas has a smaller share, but each of its values turns up all over a slice.
+    scattered = changes > _SCATTERED * values * len(planes)
+    share = changes / max(1, np.count_nonzero(marked))
+    return bool(values > _FEW_LABELS and share > (_NOISY / 4 if scattered else _NOISY))
 
 
 def _not_a_mask(file: object, reason: str) -> UserError:

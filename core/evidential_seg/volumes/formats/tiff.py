@@ -44,7 +44,7 @@ def load(source: Source) -> np.ndarray:
 def _series(file: tifffile.TiffFile) -> tifffile.TiffPageSeries:
     """Slices that were appended one by one are a series each."""
     # tifffile gives the pages that it can reach, and only logs that more were promised.
-    file.filehandle.seek(file.pages.next_page_offset)
+    file.filehandle.seek(file.pages.next_page_offset or 0)
     if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
         raise EOFError("it ends before its last page")
     first, *rest = file.series

@@ -1,6 +1,7 @@
 """The dataset.json of a Decathlon or nnU-Net dataset."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -55,8 +56,8 @@ def _classes(labels: dict[str, Any]) -> dict[int, str]:
         name, values = (entry, key) if key.strip().isdecimal() and isinstance(entry, str) else (key, entry)
         values = values if isinstance(values, list) else [values]
         if len(values) == 1:
-            value = float(values[0])
-            if value < 0 or not value.is_integer() or int(value) in classes:
+            whole = re.fullmatch(r"(\d+)(\.0*)?", str(values[0]).strip())
+            if not whole or int(whole[1]) in classes:
                 raise ValueError(f"the label {name!r} needs a whole number of its own, not {values[0]}")
-            classes[int(value)] = name.strip()
+            classes[int(whole[1])] = name.strip()
     return {value: name for value, name in sorted(classes.items()) if value and name}
