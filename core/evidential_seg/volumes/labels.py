@@ -71,7 +71,7 @@ def _is_noisy(labels: np.ndarray) -> bool:
     changes, values = np.count_nonzero(changing), len(np.unique(here))
     # A scan with wide flat areas has a smaller share, but each of its values turns up all over a slice.
     scattered = changes > _SCATTERED * values * len(planes)
-    share = changes / max(1, np.count_nonzero(marked))
+    share = changes / (np.count_nonzero(marked) or 1)
     return bool(values > _FEW_LABELS and share > (_NOISY / 4 if scattered else _NOISY))
 
 

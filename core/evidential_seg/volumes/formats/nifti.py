@@ -73,7 +73,7 @@ def save(path: Path, volume: Volume, like: Path | None, scale: float | None) -> 
     header.write_to(start)
     pieces = chain([start.getbuffer()], voxel_bytes(volume.array))
     with path.open("wb") as file:
-        file.writelines(gzipped(pieces, volume.array.dtype) if path.suffix.lower() == ".gz" else pieces)
+        file.writelines(gzipped(pieces) if path.suffix.lower() == ".gz" else pieces)
 
 
 def _header(path: Path) -> Any:

@@ -18,9 +18,7 @@ def voxel_bytes(array: np.ndarray) -> Iterator[memoryview]:
         yield np.ascontiguousarray(array[..., start : start + slices].T).reshape(-1).view(np.uint8).data
 
 
-def gzipped(pieces: Iterable[memoryview], dtype: np.dtype) -> Iterator[bytes]:
-    # Masks and maps are runs of one byte, which pack smaller and no slower without a search for repeats.
-    strategy = zlib.Z_RLE if dtype.itemsize == 1 else zlib.Z_DEFAULT_STRATEGY
-    packer = zlib.compressobj(level=1, wbits=_GZIP_WINDOW, strategy=strategy)
+def gzipped(pieces: Iterable[memoryview]) -> Iterator[bytes]:
+    packer = zlib.compressobj(level=1, wbits=_GZIP_WINDOW)
     yield from map(packer.compress, pieces)
     yield packer.flush()
