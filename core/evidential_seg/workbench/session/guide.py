@@ -1,0 +1,113 @@
+"""The words that tell a user where they stand and what to do next. They are cheap: ask on any signal."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from evidential_seg.project.annotations import Revision
+from evidential_seg.workbench.session.context import some_names
+
+if TYPE_CHECKING:
+    from evidential_seg.workbench.session.session import Session
+
+Step = Literal["cases", "annotate", "train", "review", "export"]
+_DRAFTS_APART_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class NextStep:
+    step: Step
+    text: str
+
+
+def next_step(session: Session) -> NextStep:
+    cases, training, editor = session.cases, session.training, session.editor
+    if not cases.names:
+        return NextStep(
+            "cases", "Open or drop a folder of scans." if not session.project else "Add some scans."
+        )
+    if not session.classes.all:
+        return NextStep("annotate", "Add a class for each structure that you want.")
+    if editor.canvas and editor.status == "draft":
+        if editor.canvas.is_correction or editor.canvas.whole:
+            return NextStep("annotate", "Mend the mask, then mark the case complete.")
+        return NextStep("annotate", "Mark the slice finished or the case complete, so that it counts.")
+    if training.is_training:
+        return NextStep("train", "Training. You can go on annotating, or close this window.")
+    if training.model is None:
+        if not cases.with_annotation("partial", "complete"):
+            return NextStep("annotate", "Paint the structures on a few slices.")
+        return NextStep("train", "Train a model, or annotate more cases first.")
+    if waiting := len(session.review.queue):
+        return NextStep("review", f"Review the worst of {waiting} predictions, then train again.")
+    if training.is_live:
+        return NextStep("review", "The cases are being predicted.")
+    if len(cases.with_annotation("complete")) < len(cases.names):
+        return NextStep("train", "Some cases have no prediction. Predict them, or train again.")
+    return NextStep("export", "Every case is complete. Export the masks.")
+
+
+def known_text(session: Session) -> str:
+    """What training takes from the open case."""
+    editor = session.editor
+    if editor.canvas is None:
+        return ""
+    count = len(editor.canvas.finished)
+    slices = f"{count} finished slice{'s' * (count != 1)}"
+    if editor.status == "complete":
+        text = "Complete: all that is unpainted is background."
+    elif editor.status == "partial":
+        text = f"Partial: paint and {slices} count. The rest is unknown."
+    elif editor.canvas.is_correction:
+        text = f"Correcting a prediction: {slices} will count, until it is complete."
+    elif editor.status == "draft":
+        text = "Draft: saved, but the latest edits are not trained on yet."
+    else:
+        text = "Not annotated. What you leave unpainted is unknown, not background."
+    if editor.uncovered:
+        text += f" Not yet checked for {some_names([label.name for label in editor.uncovered])}."
+    return text
+
+
+def training_text(session: Session) -> str:
+    """What a run that started now would learn from."""
+    cases = session.cases
+    complete, partial, drafts = (cases.with_annotation(each) for each in ("complete", "partial", "draft"))
+    unlabelled = cases.with_annotation("none")
+    text = f"{len(complete)} complete, {len(partial)} partial and {len(unlabelled)} unlabelled cases."
+    return f"{text} Drafts are left out: {some_names(drafts)}." if drafts else text
+
+
+def prediction_text(session: Session) -> str:
+    record, model = session.prediction.record, session.training.model
+    if record is None:
+        return "This case has no prediction yet."
+    text = f"Estimated Dice {record.estimated_dice:.2f}: the model's own guess, not a measurement."
+    if record.preview:
+        return f"Preview from a model in training. {text}"
+    return f"From an earlier model. {text}" if model and model.id != record.model_id else text
+
+
+def milestones(history: Sequence[Revision]) -> list[tuple[int, str]]:
+    """The numbers and titles of the revisions worth listing, newest first: of the drafts, one a minute."""
+    listed: list[Revision] = []
+    for revision, later in zip(reversed(history), [None, *reversed(history)], strict=False):
+        alike = later and (later.status, later.origin, later.restored_from) == (
+            "draft",
+            revision.origin,
+            None,
+        )
+        if not (
+            alike and revision.status == "draft" and listed[-1].time - revision.time < _DRAFTS_APART_SECONDS
+        ):
+            listed.append(revision)
+    return [(each.number, _title(each)) for each in listed]
+
+
+def _title(revision: Revision) -> str:
+    how = f"restored from {revision.restored_from}" if revision.restored_from else revision.origin.kind
+    when = time.strftime("%d %b %H:%M:%S", time.localtime(revision.time))
+    return f"{revision.number}: {revision.status}, {how}, {when}"

@@ -1,0 +1,198 @@
+"""Starting, watching and stopping the project's job. It also finds a run that any other program started."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from psygnal import Signal
+
+from evidential_seg.jobs.job import Job
+from evidential_seg.jobs.status import JobStatus
+from evidential_seg.specs import events
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.model import ModelMetadata, read_model_metadata
+from evidential_seg.workbench.project import Project
+from evidential_seg.workbench.session.case_list import CaseList
+from evidential_seg.workbench.session.context import Context, Part, remarks, verb
+from evidential_seg.workbench.session.editor import LANE as SAVING
+from evidential_seg.workbench.session.editor import Editor
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+_LANE = "job"
+_LOOK_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class _Look:
+    run: int | None
+    run_status: JobStatus | None
+    status: JobStatus | None
+    news: list[events.Event]
+    model: ModelMetadata | None
+
+
+class Monitor(Part):
+    changed = Signal()
+    ended = Signal(JobStatus)
+    """A job that this session saw alive is over."""
+
+    def __init__(self, context: Context, cases: CaseList, editor: Editor) -> None:
+        super().__init__(context)
+        self._cases, self._editor = cases, editor
+        self._clear()
+
+    def _clear(self) -> None:
+        self.status: JobStatus | None = None
+        """Of the live job, or else the last. It has `describe()` and `phase_fraction` for a progress bar."""
+        self.run: int | None = None
+        self.run_status: JobStatus | None = None
+        """Of the last training run, with its `plan` in plain words."""
+        self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        """That run's (step, value) points for each loss."""
+        self.model: ModelMetadata | None = None
+        """The project's latest."""
+        self.stopping = False
+        self._starting = self._predict_after_stop = False
+        self._device = "auto"
+        self._watch = _Watch()
+
+    @property
+    def is_live(self) -> bool:
+        return self._starting or bool(self.status and self.status.is_live)
+
+    @property
+    def is_training(self) -> bool:
+        """While it only predicts, a new run may be started."""
+        return self._starting or bool(
+            self.run_status and self.run_status.is_live and not self.run_status.trained
+        )
+
+    @property
+    def can_resume(self) -> bool:
+        return not self.is_live and bool(self.run_status and self.run_status.state != "finished")
+
+    @property
+    def warnings(self) -> list[str]:
+        statuses = [each for each in (self.run_status, self.status) if each]
+        notices = dict.fromkeys(notice for each in statuses for notice in each.notices)
+        failures = dict.fromkeys(f"{each.cause} {each.remedy}" for each in statuses if each.cause)
+        return [*failures, *remarks(notices, dict.fromkeys(p for each in statuses for p in each.problems))]
+
+    @verb
+    def start(self, **request: Any) -> None:
+        """Takes `minutes` or `steps`, and `method`, `device`, `seed` or any other option of `Project.train`."""
+        project, self._device = self._context.project, request.get("device", "auto")
+        self._launch(lambda: project.train(background=True, **request))
+
+    @verb
+    def resume(self) -> None:
+        project = self._context.project
+        self._launch(lambda: project.resume(background=True))
+
+    @verb
+    def predict(self) -> None:
+        """Brings every case's prediction up to date. It happens by itself after training."""
+        project = self._context.project
+        self._launch(lambda: project.predict(device=self._device, background=True))
+
+    @verb
+    def stop(self) -> None:
+        """Stopped training keeps its model, and the cases are then predicted. A second call kills the job."""
+        project, force = self._context.project, self.stopping
+        self._predict_after_stop = self.is_training and not force
+        self.stopping = self.is_live
+        self._run(SAVING, lambda: project.stop(wait=False, force=force))
+        self.changed.emit()
+
+    def reset(self) -> None:
+        self._context.background.forget(_LANE)
+        self._clear()
+        self.changed.emit()
+
+    def poll(self) -> None:
+        if self._is_due(_LANE, _LOOK_SECONDS):
+            self.refresh()
+
+    def refresh(self) -> None:
+        project, watch = self._context.project, self._watch
+        self._run(_LANE, lambda: watch.look(project), self._show)
+
+    def _launch(self, start: Callable[[], Job]) -> None:
+        project, watch = self._context.project, self._watch
+
+        def failed(error: BaseException) -> None:
+            self._starting = False
+            self.changed.emit()
+            self._context.messages.fail(error)
+
+        def started(job: Job) -> None:
+            self._run(
+                _LANE, lambda: watch.look(project, job), lambda look: self._show(look, fresh=True), failed
+            )
+
+        self._starting = True
+        self._editor.flush()
+        self._run(SAVING, start, started, failed)  # Behind any save, so that the run's snapshot holds it.
+        self.changed.emit()
+
+    def _show(self, look: _Look, fresh: bool = False) -> None:
+        was_live = fresh or bool(self.status and self.status.is_live)
+        differs = fresh or look.news or (look.status, look.model) != (self.status, self.model)
+        if look.run != self.run:
+            self.curves = defaultdict(list)
+        self.run, self.run_status, self.status, self.model = (
+            look.run,
+            look.run_status,
+            look.status,
+            look.model,
+        )
+        self._starting &= not fresh
+        for event in look.news:
+            for name, loss in event.losses.items() if isinstance(event, events.Progress) else ():
+                self.curves[name].append((event.step, loss))  # type: ignore[union-attr]
+        if was_live and (
+            cases := {e.case for e in look.news if isinstance(e, events.Predicted | events.Previewed)}
+        ):
+            self._cases.refresh(cases)
+        if was_live and self.status and not self.status.is_live:
+            self._end(self.status)
+        if differs:
+            self.changed.emit()
+
+    def _end(self, status: JobStatus) -> None:
+        predict, self._predict_after_stop, self.stopping = self._predict_after_stop, False, False
+        if status.cause:
+            self._context.messages.fail(UserError(status.cause, status.remedy))
+        elif predict and self.model:
+            self.predict()
+        self.ended.emit(status)
+
+
+class _Watch:
+    """Reads the logs, in the background."""
+
+    def __init__(self) -> None:
+        self._run: Job | None = None
+        self._other: Job | None = None
+
+    def look(self, project: Project, started: Job | None = None) -> _Look:
+        news: list[events.Event] = []
+        run = next(reversed(project.runs.all()), None)
+        if run and (self._run is None or self._run.folder != run.folder):
+            self._run, self._other = Job(run.folder), None
+        status = run_status = self._run.poll(lambda event, _: news.append(event)) if self._run else None
+        if run_status and run_status.is_live and not run_status.trained:
+            self._other = None
+        elif started or not (self._other and self._other.status().is_live):
+            live = started or project.live_job()
+            if live and live.folder.parent != project.runs.folder:
+                self._other = Job(live.folder)
+        if self._other:
+            status = self._other.poll(lambda event, _: news.append(event))
+        model = None
+        with suppress(UserError):
+            model = read_model_metadata(project.runs.latest_model_path())
+        return _Look(run.number if run else None, run_status, status, news, model)

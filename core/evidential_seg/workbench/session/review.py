@@ -1,0 +1,73 @@
+"""The worst-first queue, and the three answers to a prediction. None of them replaces the user's own work."""
+
+from psygnal import Signal
+
+from evidential_seg.project.predictions import MASK
+from evidential_seg.review.queue import worst_first
+from evidential_seg.specs.errors import UserError
+from evidential_seg.workbench.session.case_list import CaseList
+from evidential_seg.workbench.session.context import Context, Part, verb
+from evidential_seg.workbench.session.editor import Editor
+from evidential_seg.workbench.session.prediction import Prediction
+from evidential_seg.workbench.session.scans import Scans
+
+
+class Review(Part):
+    correcting = Signal()
+    """The prediction is on the canvas: show the painting tools."""
+
+    def __init__(
+        self, context: Context, cases: CaseList, scans: Scans, editor: Editor, prediction: Prediction
+    ) -> None:
+        super().__init__(context)
+        self._cases, self._scans, self._editor, self._prediction = cases, scans, editor, prediction
+        self._skipped: list[str] = []
+
+    @property
+    def queue(self) -> list[str]:
+        """Predicted cases that are not complete. It changes with `cases.changed`."""
+        rows = (row for row in self._cases.rows.values() if row.annotation != "complete")
+        return worst_first(
+            {r.name: r.estimated_dice for r in rows if r.estimated_dice is not None}, self._skipped
+        )
+
+    @property
+    def can_answer(self) -> bool:
+        return bool(self._prediction.record and self._editor.canvas and not self._scans.loading)
+
+    def open_next(self) -> None:
+        """The worst case other than the open one."""
+        names = [name for name in self.queue if name != self._scans.name]
+        if names:
+            self._scans.open(names[0], following=next(iter(names[1:]), None))
+        else:
+            self._context.messages.tell("No other case is waiting for review.")
+
+    @verb
+    def accept(self) -> None:
+        """Saves the prediction, under whatever the user has annotated, as complete. Opens the next case."""
+        self._take(accept=True)
+
+    @verb
+    def correct(self) -> None:
+        """Copies the prediction into what is still unknown, as a draft. `editor.complete()` ends it."""
+        self._take(accept=False)
+
+    def skip(self) -> None:
+        """Sends the open case to the end of the queue, until the project is closed."""
+        if name := self._scans.name:
+            self._skipped = [*(each for each in self._skipped if each != name), name]
+        self.open_next()
+
+    def reset(self) -> None:
+        self._skipped = []
+
+    def _take(self, *, accept: bool) -> None:
+        record = self._prediction.record
+        if record is None or not self.can_answer:
+            raise UserError(
+                "No prediction is shown.", "Train a model, or wait for this case to be predicted."
+            )
+        covers = tuple(label.value for label in record.classes)
+        then = self.open_next if accept else self.correcting.emit
+        self._editor.take_prediction(self._prediction.volumes[MASK], record.model_id, covers, accept, then)
