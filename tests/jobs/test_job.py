@@ -19,7 +19,8 @@ def job_of(folder, host, created):
     job = Job(folder)
     EventLog(job.events_path).append(Started())
     (folder / HEARTBEAT_FILE).touch()
-    write_record(folder / PROCESS_FILE, ProcessRecord(host=host, pid=os.getpid(), created=created))
+    record = ProcessRecord(host=host, pid=os.getpid(), created=created, folder=str(folder))
+    write_record(folder / PROCESS_FILE, record)
     return job
 
 

@@ -6,7 +6,7 @@ import typer
 
 from evidential_seg.cli import demo, predicting, projects, training
 from evidential_seg.cli.output import fail
-from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.errors import UserError, disk_trouble
 from evidential_seg.specs.version import VERSION
 
 app = typer.Typer(
@@ -23,6 +23,9 @@ for command in (
     projects.status,
     projects.classes,
     projects.relink,
+    projects.remove,
+    projects.dismiss,
+    projects.confirm,
     training.train,
     training.stop,
     predicting.predict,
@@ -53,6 +56,4 @@ def main(arguments: list[str] | None = None) -> None:
     except UserError as error:
         fail(error, as_json="--json" in arguments)
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
-        remedy = "Check the path, its permissions and the free space on its disk."
-        fail(UserError(cause, remedy), as_json="--json" in arguments)
+        fail(disk_trouble(error), as_json="--json" in arguments)

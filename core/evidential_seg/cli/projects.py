@@ -1,6 +1,7 @@
 """The commands that make, extend and describe a project."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,10 +10,13 @@ import typer
 import evidential_seg
 from evidential_seg.cli.options import AsJson, Images, ProjectPath, class_names, items, pairs, with_answers
 from evidential_seg.cli.output import conclude, counted, say, say_json, say_problems, say_table
+from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.problems import Problem
 from evidential_seg.volumes.answers import Answers
+from evidential_seg.volumes.source import Source
 
 if TYPE_CHECKING:
-    from evidential_seg.project.importing import Added
+    from evidential_seg.project.importing import Added, Pair
     from evidential_seg.workbench.overview import Overview
 
 Labels = Annotated[Path | None, typer.Option(help="A mask, or a folder of masks named like their scans.")]
@@ -20,8 +24,10 @@ Classes = Annotated[str | None, typer.Option(metavar="1=RV,2=Myo", help="Label v
 UnknownValue = Annotated[
     int | None, typer.Option(help="Masks are partial, and this value is 'not annotated'.")
 ]
+Names = Annotated[list[str], typer.Argument(metavar="CASE...", help="Names, as `evseg status` shows them.")]
 
-_PAIRS_SHOWN = 10
+_BARE_SHOWN = 5
+_FILES_SHOWN = 4
 
 
 @with_answers
@@ -132,17 +138,71 @@ def relink(
     conclude(relinked.problems)
 
 
+def remove(path: ProjectPath, names: Names, as_json: AsJson = False) -> None:
+    """Take cases out. Their scans and annotations stay on disk, and return if they are added again."""
+    _for_each(evidential_seg.Project.open(path).remove, names, "Removed", as_json)
+
+
+def dismiss(path: ProjectPath, names: Names, as_json: AsJson = False) -> None:
+    """Stop listing the problems of files that could not be added."""
+    _for_each(evidential_seg.Project.open(path).dismiss, names, "Dismissed", as_json)
+
+
+def confirm(path: ProjectPath, names: Names, as_json: AsJson = False) -> None:
+    """Say that annotations still fit their changed scans, so that they are trained on again."""
+    _for_each(evidential_seg.Project.open(path).confirm, names, "Confirmed", as_json)
+
+
+def _for_each(action: Callable[[str], None], names: list[str], verb: str, as_json: bool) -> None:
+    done, problems = [], []
+    for name in names:
+        try:
+            action(name)
+            done.append(name)
+        except UserError as error:
+            if len(names) == 1:
+                raise
+            problems.append(Problem.of(name, error))
+    if as_json:
+        say_json({"cases": done, "problems": problems})
+    else:
+        say(f"{verb} {', '.join(done) or 'nothing'}.")
+    conclude(problems)
+
+
 def _report_added(added: "Added", overview: "Overview", as_json: bool) -> None:
     if as_json:
         say_json(added)
     else:
         say(f"Added {counted(len(added.cases), 'case')} and {counted(len(added.masks), 'mask')}.")
-        for name, file in list(added.masks.items())[:_PAIRS_SHOWN]:
-            say(f"  {name} <- {file.parent.name}/{file.name}")
-        if len(added.masks) > _PAIRS_SHOWN:
-            say(f"  and {len(added.masks) - _PAIRS_SHOWN} more")
+        _say_pairing(added.pairing)
         _say_contents(overview)
     conclude(added.problems, added.notices)
+
+
+def _say_pairing(pairing: Sequence["Pair"]) -> None:
+    """Every mask is listed, since a wrong pair would be trained on."""
+    bare = [pair for pair in pairing if not pair.masks]
+    shown = [*(pair for pair in pairing if pair.masks), *bare[:_BARE_SHOWN]]
+    if shown:
+        say()
+        rows = ((pair.case, _files(pair.scans), _files(pair.masks)) for pair in shown)
+        say_table(("case", "scan", "mask"), rows)
+        if bare[_BARE_SHOWN:]:
+            say(f"and {len(bare) - _BARE_SHOWN} more without a mask (--json lists all)")
+        say()
+
+
+def _files(sources: Sequence[Source]) -> str:
+    names = list(dict.fromkeys(map(_file, sources)))
+    more = f" and {len(names) - _FILES_SHOWN} more" if names[_FILES_SHOWN:] else ""
+    return ", ".join(names[:_FILES_SHOWN]) + more
+
+
+def _file(source: Source) -> str:
+    first = source.files()[0]
+    more = f" ({len(source.members)} files)" if source.members[1:] else ""
+    return f"{first.parent.name}/{first.name}{more}"
 
 
 def _say_contents(overview: "Overview") -> None:

@@ -1,5 +1,6 @@
 """A handle on a job, whoever started it."""
 
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ Watcher = Callable[[Event, JobStatus], None]
 
 _POLL_SECONDS = 0.1
 _OUTPUT_TAIL_BYTES = 1500
+_FULL_DISK_BYTES = 1_000_000
 
 
 class Job:
@@ -85,7 +87,9 @@ class Job:
         output = self.output_path.read_bytes() if self.output_path.exists() else b""
         tail = output[-_OUTPUT_TAIL_BYTES:].decode(errors="replace").strip()
         cause = "The engine's process ended unexpectedly."
-        if tail:
+        if self.folder.exists() and shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
+            remedy = "Its disk is full. Free some space, then start again or resume."
+        elif tail:
             cause += f" Its last output was:\n{tail}\n"
             remedy = "Mend what it names, then start again or resume."
         else:

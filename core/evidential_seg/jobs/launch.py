@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,22 +55,33 @@ def start(
         raise UserError(f"There is no Python at {interpreter.python}.", "Name one that has Evidential Seg.")
     job = Job(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / HEARTBEAT_FILE).touch()  # Speaks for the job until its process is known.
-    write_record(job.task_path, TaskFile(task=task))
-    job.poll(lambda event, status: None)  # The caller need not hear of earlier attempts.
-    job.stop_path.unlink(missing_ok=True)
-    (folder / PROCESS_FILE).unlink(missing_ok=True)
     log = EventLog(job.events_path)
-    for event in (started or Started(), *remarks):
-        log.append(event)
+    try:
+        _prepare(job, task, log, (started or Started(), *remarks))
+    except OSError:
+        (folder / HEARTBEAT_FILE).unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()  # Only if nothing could be written.
+        raise
     try:
         process = _spawn(job, Path(python).absolute(), interpreter.environment)
     except OSError as error:
         log.append(Ended(outcome="failed", cause=f"{python} did not start ({error}).", remedy="Check it."))
         return job
-    record_process(folder, process.pid)
+    with suppress(OSError):  # The heartbeat will do.
+        record_process(folder, process.pid)
     threading.Thread(target=process.wait, daemon=True).start()
     return job
+
+
+def _prepare(job: Job, task: Task, log: EventLog, events: Iterable[Event]) -> None:
+    (job.folder / HEARTBEAT_FILE).touch()  # Speaks for the job until its process is known.
+    write_record(job.task_path, TaskFile(task=task))
+    job.poll(lambda event, status: None)  # The caller need not hear of earlier attempts.
+    job.stop_path.unlink(missing_ok=True)
+    (job.folder / PROCESS_FILE).unlink(missing_ok=True)
+    for event in events:
+        log.append(event)
 
 
 def _spawn(job: Job, python: Path, environment: Mapping[str, str] | None) -> "subprocess.Popen[bytes]":

@@ -17,18 +17,23 @@ HEARTBEAT_FILE = "heartbeat"
 _BEAT_SECONDS = 2.0
 SILENCE_SECONDS = 90.0
 """Long enough for a network drive that caches file times."""
+_LAUNCH_SECONDS = 10.0
+"""How long a job counts as starting, should its launcher die before naming its process."""
 
 
 class ProcessRecord(Spec):
     host: str
     pid: int
     created: float
+    folder: str
+    """A copy of the job's folder must not pass for the job."""
 
 
 def record_process(folder: Path, pid: int) -> None:
     """Call before the process is waited for, while its id cannot be reused."""
     with suppress(psutil.NoSuchProcess):
-        record = ProcessRecord(host=socket.gethostname(), pid=pid, created=psutil.Process(pid).create_time())
+        created = psutil.Process(pid).create_time()
+        record = ProcessRecord(host=socket.gethostname(), pid=pid, created=created, folder=str(folder))
         write_record(folder / PROCESS_FILE, record)
 
 
@@ -37,8 +42,10 @@ def is_alive(folder: Path) -> bool:
     if record := _local_record(folder):
         with suppress(psutil.AccessDenied):
             return _runs_here(record, folder)
+    allowed = SILENCE_SECONDS if (folder / PROCESS_FILE).exists() else _LAUNCH_SECONDS
     try:
-        return time.time() - (folder / HEARTBEAT_FILE).stat().st_mtime < SILENCE_SECONDS
+        # A beat far in the future is from a wrong clock, and would keep a dead job alive until then.
+        return -SILENCE_SECONDS < time.time() - (folder / HEARTBEAT_FILE).stat().st_mtime < allowed
     except FileNotFoundError:
         return False
 
@@ -64,12 +71,14 @@ def _local_record(folder: Path) -> ProcessRecord | None:
 
 def _runs_here(record: ProcessRecord, folder: Path) -> bool:
     try:
+        if not folder.samefile(record.folder):
+            return False
         process = psutil.Process(record.pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return False
         # Ids are reused. The start time tells processes apart, unless the clock was set since.
         return process.create_time() == record.created or str(folder) in process.cmdline()
-    except psutil.NoSuchProcess:
+    except (psutil.NoSuchProcess, OSError):
         return False
 
 

@@ -1,9 +1,12 @@
-"""The user's masks. Each save adds a revision, and none is ever changed or removed."""
+"""The user's masks. Each save adds a revision. Only old, superseded drafts are ever removed."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+import uuid
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -11,8 +14,11 @@ from pydantic import Field
 
 from evidential_seg.project.cases import Case, Cases
 from evidential_seg.project.classes import ClassTable
+from evidential_seg.project.links import refuse_links
+from evidential_seg.specs.atomic import remove_leftovers
 from evidential_seg.specs.base import Spec
-from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.errors import UserError, disk_trouble
+from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.records import file_name, locked, read_record, write_record
 from evidential_seg.volumes.grid import Grid
 
@@ -21,6 +27,8 @@ if TYPE_CHECKING:
 
 Status = Literal["draft", "partial", "complete"]
 _HISTORY = "revisions.json"
+DRAFTS_KEPT = 10
+"""Of those that a later draft went on from."""
 
 
 class Origin(Spec):
@@ -41,6 +49,8 @@ class Revision(Spec):
     image: str | None
     """Digest of the image that it was drawn on; None if the files were out of reach."""
     restored_from: int | None = None
+    writer: str = ""
+    """Differs for each time that the project was opened."""
     time: float = Field(default_factory=time.time)
 
 
@@ -59,6 +69,14 @@ class ConflictError(UserError):
         self.latest = latest
 
 
+def outdated_problem(case: Case) -> Problem:
+    return Problem(
+        case=case.name,
+        cause="Its image has changed since it was annotated, so its annotation is not trained on.",
+        remedy="Check the mask. Then save it again or, if it still fits, run `evseg confirm`.",
+    )
+
+
 class Annotations:
     """Masks hold the user's label values, 0 for background and `UNKNOWN` where nobody has said."""
 
@@ -66,24 +84,33 @@ class Annotations:
         self._folder = folder
         self._cases = cases
         self._classes = classes
+        self._writer = uuid.uuid4().hex[:8]
 
     def history(self, case: Case) -> tuple[Revision, ...]:
-        """Oldest first."""
+        """Oldest first. Numbers have gaps where old drafts were removed."""
         return (read_record(self._folder / file_name(case.name) / _HISTORY, _History) or _History()).revisions
 
     def latest(self, case: Case) -> Revision | None:
         return next(reversed(self.history(case)), None)
 
+    def latest_number(self, case: Case) -> int:
+        """What to base a save on; 0 if there is no revision."""
+        return _last_number(self.history(case))
+
     def for_training(self, case: Case) -> Revision | None:
         return next((each for each in reversed(self.history(case)) if each.status != "draft"), None)
 
     def revision(self, case: Case, number: int) -> Revision:
-        history = self.history(case)
-        if not 1 <= number <= len(history):
-            raise UserError(
-                f"{case.name} has no revision {number}.", f"It has {len(history)}, counted from 1."
-            )
-        return history[number - 1]
+        by_number = {each.number: each for each in self.history(case)}
+        if number not in by_number:
+            known = ", ".join(map(str, by_number)) or "none"
+            raise UserError(f"{case.name} has no revision {number}.", f"It has these: {known}.")
+        return by_number[number]
+
+    def is_outdated(self, case: Case) -> bool:
+        """Whether the revision to train on, or else the latest draft, was drawn on another image."""
+        revision = self.for_training(case) or self.latest(case)
+        return revision is not None and self._cases.changed_since(case, revision.image)
 
     def path(self, case: Case, number: int) -> Path:
         return self._folder / file_name(case.name) / f"{number:04d}.nii.gz"
@@ -114,7 +141,8 @@ class Annotations:
         values = self._classes.values()
         mask = checked_labels(case, mask, values, complete=status == "complete")
         if covers is None:
-            covers = self.revision(case, based_on).covers if based_on and status != "complete" else values
+            before = self.latest(case)
+            covers = before.covers if before and status != "complete" else values
         revision = Revision(
             number=based_on + 1,
             status=status,
@@ -132,15 +160,62 @@ class Annotations:
             case, self.revision(case, number).model_copy(update=fields), self.load(case, number)
         )
 
+    def confirm(self, case: Case) -> None:
+        """Says that the annotation still fits the changed image. A draft stays on top."""
+        if not self.is_outdated(case):
+            return
+        based_on = self.latest_number(case)
+        for old in filter(None, dict.fromkeys([self.for_training(case), self.latest(case)])):
+            mask = self.load(case, old.number)
+            based_on = self.save(
+                case, mask, old.status, based_on=based_on, origin=old.origin, covers=old.covers
+            ).number
+
     def _append(self, case: Case, revision: Revision, mask: Volume) -> Revision:
+        revision = revision.model_copy(update={"writer": self._writer})
+        home = self.path(case, revision.number).parent
+        refuse_links(self._folder.parent, home)
+        try:
+            with locked(home / _HISTORY):
+                remove_leftovers(home)
+                self._write(case, revision, mask)
+        except OSError as error:
+            trouble = disk_trouble(error)
+            raise UserError(f"{case.name} was not saved. {trouble.cause}", trouble.remedy) from error
+        return revision
+
+    def _write(self, case: Case, revision: Revision, mask: Volume) -> None:
         from evidential_seg.volumes.writing import write_volume
 
-        path = self.path(case, revision.number)
-        with locked(path.with_name(_HISTORY)):
-            history = self.history(case)
-            if revision.number != len(history) + 1:
-                raise ConflictError(case.name, len(history))
-            # The mask goes first: the history never names a file that is not whole.
-            write_volume(path, mask, like=case.reference)
-            write_record(path.with_name(_HISTORY), _History(revisions=(*history, revision)))
-        return revision
+        history, path = self.history(case), self.path(case, revision.number)
+        if revision.number != _last_number(history) + 1:
+            raise ConflictError(case.name, _last_number(history))
+        if path.exists():  # Its save was killed, or the history is from an older backup.
+            path.rename(path.with_name(f"unlisted-{uuid.uuid4().hex[:8]}-{path.name}"))
+        dropped = _superseded((*history, revision))[:-DRAFTS_KEPT]
+        kept = tuple(each for each in (*history, revision) if each.number not in dropped)
+        # The mask goes first: the history never names a file that is not whole.
+        write_volume(path, mask, like=case.reference)
+        try:
+            write_record(path.with_name(_HISTORY), _History(revisions=kept))
+        except OSError:
+            path.unlink()
+            raise
+        for number in dropped:
+            with suppress(OSError):
+                self.path(case, number).unlink()
+
+
+def _last_number(history: Sequence[Revision]) -> int:
+    return history[-1].number if history else 0
+
+
+def _superseded(history: Sequence[Revision]) -> list[int]:
+    """Drafts that the next one went on from: not one replaced by a prediction, a restore or another writer."""
+    return [
+        draft.number
+        for draft, following in pairwise(history)
+        if draft.status == following.status == "draft"
+        and (following.number, following.writer) == (draft.number + 1, draft.writer)
+        and (following.origin, following.restored_from) == (draft.origin, None)
+    ]

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from pydantic import Field
+
+from evidential_seg.project.links import is_linked
 from evidential_seg.specs.atomic import atomic_path
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
@@ -21,8 +24,8 @@ CATALOGUE_FILE = "cases.json"
 class Case(Spec):
     """Aligned channels, in the project's order. All but `name` and `channels` is as last seen on disk."""
 
-    name: str
-    channels: dict[str, Source]
+    name: str = Field(min_length=1)
+    channels: dict[str, Source] = Field(min_length=1)
     grid: Grid
     fingerprint: str
     size: int
@@ -133,6 +136,8 @@ class Cases:
         if fingerprint is None:
             return None
         remembered = self._root / "cache" / "digests" / fingerprint
+        if is_linked(self._root, remembered):
+            return digest_of(case.files())
         with suppress(OSError):
             return remembered.read_text(encoding="ascii") or digest_of(case.files())
         digest = digest_of(case.files())

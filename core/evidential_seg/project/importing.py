@@ -24,12 +24,21 @@ from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 
 
+class Pair(Spec):
+    """The files that were taken for a case."""
+
+    case: str
+    scans: tuple[Source, ...]
+    masks: tuple[Source, ...]
+
+
 class Added(Spec):
     """What one `add` changed. Files that the project already had are in none of these."""
 
     cases: tuple[str, ...] = ()
     masks: dict[str, Path]
     """The file that each case's mask came from."""
+    pairing: tuple[Pair, ...] = ()
     notices: tuple[Notice, ...] = ()
     problems: tuple[Problem, ...] = ()
 
@@ -41,7 +50,7 @@ class Importer:
     store: Store
     unknown_value: int | None
     track: Track
-    _masks: dict[str, Path] = field(default_factory=dict)
+    _masks: dict[str, tuple[Source, ...]] = field(default_factory=dict)
     _notices: list[Notice] = field(default_factory=list)
     _problems: list[Problem] = field(default_factory=list)
 
@@ -66,8 +75,16 @@ class Importer:
                 self._problems.append(Problem.of(each.name, error))
         self._remember_problems(found.cases)
         return Added(
-            cases=added, masks=self._masks, notices=tuple(self._notices), problems=tuple(self._problems)
+            cases=added,
+            masks={name: sources[0].path for name, sources in self._masks.items()},
+            pairing=tuple(map(self._pair, dict.fromkeys([*added, *self._masks]))),
+            notices=tuple(self._notices),
+            problems=tuple(self._problems),
         )
+
+    def _pair(self, name: str) -> Pair:
+        scans = tuple(self.store.cases.get(name).channels.values())
+        return Pair(case=name, scans=scans, masks=self._masks.get(name, ()))
 
     def _name_classes(self, names: Mapping[int, str]) -> None:
         for value, name in names.items():
@@ -132,10 +149,9 @@ class Importer:
             and np.array_equal(annotations.load(case, last.number).array, volume.array)
         ):
             return
-        annotations.save(
-            case, volume, status, based_on=len(history), origin=origin, covers=self.store.classes.values()
-        )
-        self._masks[case.name] = sources[0].path
+        based_on, covers = history[-1].number if history else 0, self.store.classes.values()
+        annotations.save(case, volume, status, based_on=based_on, origin=origin, covers=covers)
+        self._masks[case.name] = tuple(sources)
         remarks = list(mask.notices)
         if history:
             remarks.append("The imported mask follows an earlier annotation, which stays in its history.")

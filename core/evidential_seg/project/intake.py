@@ -9,6 +9,7 @@ from evidential_seg.project.cases import Case
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
 from evidential_seg.volumes.discovery import FoundCase
+from evidential_seg.volumes.layout.channels import match_channels
 from evidential_seg.volumes.source import Source
 
 Track = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -37,16 +38,7 @@ def inspect_cases(
 
 
 def _in_order(sources: dict[str, Source], channels: Sequence[str]) -> dict[str, Source]:
-    by_name = {name.casefold(): source for name, source in sources.items()}
-    if len(sources) == len(channels) == 1:
-        by_name[channels[0].casefold()] = next(iter(sources.values()))
-    missing = [name for name in channels if name.casefold() not in by_name]
-    if missing:
-        raise UserError(
-            f"It lacks the channel {', '.join(missing)}; it has {', '.join(sources)}.",
-            f"Give each case these channels: {', '.join(channels)}.",
-        )
-    chosen = {name: by_name[name.casefold()] for name in channels}
+    chosen = match_channels(sources, channels)
     return {name: source.model_copy(update={"path": _absolute(source)}) for name, source in chosen.items()}
 
 

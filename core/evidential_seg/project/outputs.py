@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.project.links import refuse_links
+from evidential_seg.specs.atomic import atomic_path, remove_leftovers
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.records import digest_of, file_name
 from evidential_seg.volumes.filenames import format_of
@@ -25,6 +26,7 @@ class OutputFolder:
         if root.is_file():
             raise UserError(f"{root} is a file.", _ELSEWHERE)
         ledger = root / LEDGER
+        refuse_links(root, ledger)
         self._written = set(ledger.read_text(encoding="ascii").splitlines()) if ledger.exists() else set()
 
     def mask_path(self, case: str) -> Path:
@@ -44,14 +46,20 @@ class OutputFolder:
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
         """Yields the name to write to."""
+        refuse_links(self.root, path)
         with atomic_path(path, durable=False) as partial:
             yield partial
             self.refuse_if_foreign(path)
             entry = self._entry(path, contents=partial)
             if entry not in self._written:
                 with (self.root / LEDGER).open("a", encoding="ascii") as ledger:
-                    ledger.write(f"{entry}\n")
+                    ledger.write(f"\n{entry}")  # A full disk can have left half a line.
                 self._written.add(entry)
+
+    def remove_leftovers(self) -> None:
+        refuse_links(self.root, self.root / MAPS)
+        remove_leftovers(self.root, recursive=False)
+        remove_leftovers(self.root / MAPS)
 
     def remove_if_ours(self, path: Path) -> None:
         if self._is_ours(path):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from evidential_seg.project.cases import Case, Cases
+from evidential_seg.project.links import refuse_links
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
@@ -119,12 +120,23 @@ class Predictions:
             raise UserError("Its image changed while it was being predicted.", "Predict again.")
         record = PredictionRecord(**dict(findings), image=image, layers=(*masks, *maps), preview=preview)
         home = self._folder / file_name(case.name)
-        if not home.resolve().is_relative_to(self._folder):
-            raise UserError(f"{home} is a link that leads out of the project.", "Remove the link.")
+        refuse_links(self._folder.parent, home)
         with locked(home / _RECORD):
-            for name, array in {**masks, **maps}.items():
-                write_layer(self.path(case, record, name), case, array, is_map=name in maps)
-            write_record(home / _RECORD, record, durable=False)
-            for earlier in home.iterdir():
-                if earlier.is_dir() and earlier.name != record.folder:
-                    shutil.rmtree(earlier, ignore_errors=True)  # Windows keeps a file that is being read.
+            try:
+                for name, array in {**masks, **maps}.items():
+                    write_layer(self.path(case, record, name), case, array, is_map=name in maps)
+                write_record(home / _RECORD, record, durable=False)
+            finally:
+                self._remove_unlisted(case)
+
+    def remove(self, case: Case) -> None:
+        home = self._folder / file_name(case.name)
+        refuse_links(self._folder.parent, home)
+        shutil.rmtree(home, ignore_errors=True)
+
+    def _remove_unlisted(self, case: Case) -> None:
+        """Earlier predictions, and those that were cut short."""
+        record = self.get(case)
+        for folder in (self._folder / file_name(case.name)).iterdir():
+            if folder.is_dir() and (record is None or folder.name != record.folder):
+                shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a file that is being read.

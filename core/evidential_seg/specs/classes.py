@@ -11,7 +11,7 @@ UNKNOWN = -1
 class LabelClass(Spec):
     """One foreground class. Its index in the engine is its place in the class table plus one."""
 
-    value: int = Field(gt=0)
+    value: int = Field(gt=0, lt=2**31)
     name: str = Field(min_length=1)
     colour: str = Field(pattern=r"^#[0-9a-fA-F]{6}$")
     keep_all_pieces: bool = False

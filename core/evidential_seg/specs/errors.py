@@ -1,5 +1,7 @@
 """Errors that are the user's to mend. Front ends show them without a traceback."""
 
+from pathlib import Path
+
 
 class UserError(Exception):
     """A cause, and what to do about it. Both are whole sentences."""
@@ -11,3 +13,15 @@ class UserError(Exception):
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}"
+
+
+def disk_trouble(error: OSError) -> UserError:
+    cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    return UserError(cause, "Check the path, its permissions and the free space on its disk, then try again.")
+
+
+def link_refused(link: Path) -> UserError:
+    return UserError(
+        f"{link} is a link, so writing to it could change files elsewhere.",
+        "Remove the link, or put a copy of its target in its place.",
+    )

@@ -6,6 +6,7 @@ from pathlib import Path
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.limits import check_plan
 from evidential_seg.specs.plan import Plan
 from evidential_seg.specs.version import VERSION
 
@@ -42,9 +43,11 @@ def read_model_metadata(path: Path) -> ModelMetadata:
                 f"{path.name} has model format {fields['format']}; this release reads up to {MODEL_FORMAT}.",
                 "Update Evidential Seg.",
             )
-        return ModelMetadata.model_validate(fields)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        metadata, size = ModelMetadata.model_validate(fields), path.stat().st_size
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise UserError(
             f"{path} is not a readable Evidential Seg model.",
             "Give a project folder, or a .safetensors file that training wrote.",
         ) from error
+    check_plan(metadata.plan, len(metadata.channels), len(metadata.classes), path, weights=size)
+    return metadata

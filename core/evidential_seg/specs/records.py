@@ -10,9 +10,9 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.specs.atomic import atomic_path, patiently
 from evidential_seg.specs.base import Spec
-from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.errors import UserError, link_refused
 
 S = TypeVar("S", bound=Spec)
 
@@ -25,7 +25,7 @@ _NOT_IN_FILE_NAMES = re.compile(
 def read_record(path: Path, kind: type[S]) -> S | None:
     """None if there is no such file."""
     try:
-        return kind.model_validate_json(path.read_bytes())
+        return kind.model_validate_json(patiently(path.read_bytes))
     except FileNotFoundError:
         return None
     except ValidationError as error:
@@ -48,8 +48,11 @@ def first_complaint(error: ValidationError) -> str:
 def locked(path: Path) -> Iterator[None]:
     """Holds `path` against other writers. The system frees the lock if its holder dies. Not reentrant."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    lock = path.with_name(f".{path.name}.lock")
+    if lock.is_symlink():
+        raise link_refused(lock)
     try:
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=_LOCK_SECONDS):
+        with FileLock(lock, timeout=_LOCK_SECONDS):
             yield
     except Timeout as error:
         raise UserError(f"Another program is still writing {path}.", "Try again when it is done.") from error

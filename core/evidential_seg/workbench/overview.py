@@ -6,7 +6,7 @@ from typing import Literal
 
 from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.status import JobStatus
-from evidential_seg.project.annotations import Status
+from evidential_seg.project.annotations import Status, outdated_problem
 from evidential_seg.project.cases import Case
 from evidential_seg.project.relinking import missing_problem
 from evidential_seg.project.store import Store
@@ -50,13 +50,15 @@ def overview(store: Store) -> Overview:
     cases = tuple(case_state(store, case) for case in store.cases.all())
     runs = tuple(_run_state(store, run.number) for run in store.runs.all())
     problems = [*store.cases.problems(), *(problem for case in cases for problem in case.problems)]
+    names = {case.name for case in cases}
+    problems += [problem for run in runs[-1:] for problem in run.problems if problem.case in names]
     job = live_job(store)
     return Overview(
         path=store.root,
         channels=store.cases.channels(),
         classes=store.classes.all(),
         cases=cases,
-        problems=tuple(dict.fromkeys([*problems, *(runs[-1].problems if runs else ())])),
+        problems=tuple(dict.fromkeys(problems)),
         runs=runs,
         live=job.status() if job else None,
     )
@@ -66,14 +68,11 @@ def case_state(store: Store, case: Case) -> CaseState:
     problems = [] if case.current_fingerprint() else [missing_problem(case)]
     try:
         revision = store.annotations.latest(case)
+        if revision and store.annotations.is_outdated(case):
+            problems.append(outdated_problem(case))
     except UserError as error:
         revision = None
         problems.append(Problem.of(case.name, error))
-    if revision and store.cases.changed_since(case, revision.image):
-        cause = "Its image has changed since it was annotated."
-        problems.append(
-            Problem(case=case.name, cause=cause, remedy="Check the mask, then save or import it again.")
-        )
     prediction = store.predictions.get(case)
     return CaseState(
         name=case.name,

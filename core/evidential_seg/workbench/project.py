@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from evidential_seg.jobs.job import Job, Watcher
 from evidential_seg.jobs.launch import Interpreter
 from evidential_seg.project.cases import Catalogue
+from evidential_seg.project.links import refuse_links
 from evidential_seg.project.relinking import Relinked, relink
 from evidential_seg.project.store import Store
 from evidential_seg.specs.errors import UserError
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from evidential_seg.project.importing import Added
     from evidential_seg.project.intake import Track
     from evidential_seg.volumes.discovery import Found
+    from evidential_seg.volumes.source import Source
 
 PathLike = str | os.PathLike[str]
 
@@ -77,7 +79,29 @@ class Project(Store):
         if images is None and labels is None:
             raise UserError("There is nothing to add.", "Give images, labels or both.")
         self.cases.refresh()
-        return self._import(_find(images, labels, answers), classes, unknown_value, track)
+        known = {case.name: case.reference for case in self.cases.all()}
+        return self._import(_find(images, labels, answers, known), classes, unknown_value, track)
+
+    def remove(self, name: str) -> None:
+        """Takes a case out, with its predictions. No scan or annotation is deleted."""
+        with self.cases.editing() as edit:
+            case = self.cases.get(name)
+            del edit.cases[name.casefold()]
+            edit.problems.pop(name.casefold(), None)
+        self.predictions.remove(case)
+        if self.focus == case.name:
+            self.focus = None
+
+    def dismiss(self, name: str) -> None:
+        """Forgets why a file could not be added. A case of that name stays."""
+        with self.cases.editing() as edit:
+            if edit.problems.pop(name.casefold(), None) is None:
+                raise UserError(f"No file of {name!r} failed to be added.", "Check the name.")
+
+    def confirm(self, name: str) -> None:
+        """Says that a case's annotation still fits its changed image, so that it is trained on again."""
+        self.cases.refresh()
+        self.annotations.confirm(self.cases.get(name))
 
     def relink(self, folder: PathLike) -> Relinked:
         """Finds missing scans in the folder where they are now."""
@@ -113,6 +137,7 @@ class Project(Store):
         """
         job = self.live_job()
         if job is not None:
+            refuse_links(self.root, job.folder)
             job.stop(force=force)
             _settled(job, not wait, None)
         return job
@@ -151,16 +176,22 @@ class Project(Store):
         from evidential_seg.project.importing import Importer
         from evidential_seg.project.intake import untracked
 
-        return Importer(self, unknown_value, track or untracked).run(found, classes or {})
+        unknown = found.unknown_value if unknown_value is None else unknown_value
+        return Importer(self, unknown, track or untracked).run(found, classes or {})
 
 
-def _find(images: PathLike | None, labels: PathLike | None, answers: Answers | None) -> Found:
+def _find(
+    images: PathLike | None,
+    labels: PathLike | None,
+    answers: Answers | None,
+    known: Mapping[str, Source] | None = None,
+) -> Found:
     from evidential_seg.volumes.discovery import Found, find_cases
 
     if images is None and labels is None:
         return Found(())
     paths = [None if path is None else Path(path) for path in (images, labels)]
-    found = find_cases(paths[0], paths[1], answers or Answers())
+    found = find_cases(paths[0], paths[1], answers or Answers(), known)
     if not found.cases and not found.problems:
         raise predicting.nothing_usable(Path(images or labels or ""), ())
     if labels is not None and not found.problems and not any(case.mask for case in found.cases):

@@ -7,12 +7,16 @@ from pydantic import ValidationError
 
 from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.launch import Interpreter, start
+from evidential_seg.project.annotations import outdated_problem
+from evidential_seg.project.links import refuse_links
 from evidential_seg.project.relinking import missing_problem
 from evidential_seg.project.runs import next_folder, numbered_folders
 from evidential_seg.project.store import Store
+from evidential_seg.specs.atomic import remove_leftovers
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import CaseFailed, Event, Notice, Started
 from evidential_seg.specs.methods import method_spec
+from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.records import first_complaint, locked
 from evidential_seg.specs.request import PlanOverrides, TrainRequest
 from evidential_seg.specs.tasks import RefreshTask, TrainTask
@@ -71,12 +75,13 @@ def start_refresh(store: Store, device: str, interpreter: Interpreter) -> Job:
 
 def _make_way(store: Store) -> None:
     """A job that only predicts gives way, since the new one takes that work over. Training does not."""
-    job = live_job(store)
-    if job is None:
-        return
-    if job.folder.parent == store.runs.folder and not job.status().trained:
-        raise _busy(job)
-    job.stop()
+    for folder in (store.runs.folder, store.root / _REFRESHES, store.root / "cache"):
+        refuse_links(store.root, folder)
+    if job := live_job(store):
+        if job.folder.parent == store.runs.folder and not job.status().trained:
+            raise _busy(job)
+        job.stop()
+    remove_leftovers(store.root)
 
 
 def _busy(job: Job) -> UserError:
@@ -92,13 +97,17 @@ def _snapshot(store: Store, request: TrainRequest, predict: bool) -> tuple[Train
             remarks.append(CaseFailed(problem=missing_problem(case)))
             continue
         names.append(case.name)
-        revision = store.annotations.for_training(case)
+        try:
+            revision = store.annotations.for_training(case)
+        except UserError as error:
+            remarks.append(CaseFailed(problem=Problem.of(case.name, error)))
+            continue
         if revision != store.annotations.latest(case):
             remarks.append(Notice(case=case.name, text="Its draft is left out of this run."))
-        if revision is not None:
+        if revision is not None and store.annotations.is_outdated(case):
+            remarks.append(CaseFailed(problem=outdated_problem(case)))
+        elif revision is not None:
             revisions[case.name] = revision.number
-            if store.cases.changed_since(case, revision.image):
-                remarks.append(Notice(case=case.name, text="Its image has changed since it was annotated."))
     if not revisions or not store.classes.all():
         raise _nothing_to_learn(remarks)
     previous = None if request.from_scratch else store.runs.with_latest_model()
@@ -116,7 +125,8 @@ def _snapshot(store: Store, request: TrainRequest, predict: bool) -> tuple[Train
 def _nothing_to_learn(remarks: list[Event]) -> UserError:
     for remark in remarks:
         if isinstance(remark, CaseFailed):
-            return UserError(f"No annotated scan can be found. {remark.problem.cause}", remark.problem.remedy)
+            first = remark.problem
+            return UserError(f"No annotated scan can be used. {first.case}: {first.cause}", first.remedy)
     return UserError(
         "No case has a structure annotated (drafts do not count).",
         "Annotate a case in napari or 3D Slicer, or import masks with `evseg add PROJECT --labels PATH`.",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.liveness import heartbeat
-from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.errors import UserError, disk_trouble
 from evidential_seg.specs.events import Ended
 from evidential_seg.specs.tasks import PredictTask, RefreshTask, TrainTask
 from evidential_seg.specs.version import VERSION
@@ -39,6 +39,9 @@ def _ending(context: Context, release: str) -> Ended:
     except UserError as error:
         return Ended(outcome="failed", cause=error.cause, remedy=error.remedy)
     except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            trouble = disk_trouble(error)
+            return Ended(outcome="failed", cause=trouble.cause, remedy=trouble.remedy)
         traceback.print_exc()
         cause = f"The engine failed with {type(error).__name__}: {str(error).rstrip('.')}."
         return Ended(outcome="failed", cause=cause, remedy=f"The details are in {context.job.output_path}.")

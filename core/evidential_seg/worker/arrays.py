@@ -1,17 +1,23 @@
 """Between the project's volumes and the engine's arrays, which have other axes and other label values."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from evidential_seg.engine.predictor import Predictor
+from evidential_seg.engine.preparation import Frame
 from evidential_seg.project.cases import Case
 from evidential_seg.project.predictions import MASK, Findings, RemovedPiece
 from evidential_seg.specs.classes import UNKNOWN, LabelClass
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.plan import Preparation
 from evidential_seg.volumes.orientation import Orientation
-from evidential_seg.volumes.reading import read_channels
+from evidential_seg.volumes.reading import MAX_VOXELS, read_channels
+
+_ALWAYS_FINE_VOXELS = 2**29
+_MAX_ENLARGEMENT = 8
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,38 @@ def read_image(case: Case) -> np.ndarray:
 
 def to_indices(values: np.ndarray, classes: Sequence[LabelClass]) -> np.ndarray:
     """A value that is no class becomes unknown."""
-    # UNKNOWN is -1, so it looks up the spare entry at the end.
-    table = np.full(max(int(values.max()), 0, *(label.value for label in classes)) + 2, UNKNOWN, np.int16)
-    table[[0, *(label.value for label in classes)]] = np.arange(len(classes) + 1)
-    return table[values]
+    # Values reach 2**31, too many for a table.
+    indices = {label.value: index for index, label in enumerate(classes, 1)}
+    result, marked = np.zeros_like(values, np.int16), values > 0
+    result[values < 0] = UNKNOWN
+    present, places = np.unique(values[marked], return_inverse=True)
+    result[marked] = np.array([indices.get(value, UNKNOWN) for value in present.tolist()], np.int16)[places]
+    return result
+
+
+def check_scale(preparation: Preparation, case: Case) -> None:
+    """A wrong voxel size, in the scan or in the model, would have the scan enlarged without end."""
+    orientation = Orientation.of(case.grid)
+    try:
+        voxels = math.prod(Frame.of(preparation, orientation.shape, orientation.spacing).shape)
+    except OverflowError:
+        voxels = MAX_VOXELS
+    if (
+        voxels > max(_ALWAYS_FINE_VOXELS, _MAX_ENLARGEMENT * math.prod(case.grid.shape))
+        or voxels >= MAX_VOXELS
+    ):
+        ours, theirs = (" x ".join(f"{mm:g}" for mm in each.spacing) for each in (case.grid, preparation))
+        raise UserError(
+            f"Its voxels measure {ours} mm and the model's {theirs} mm, which would make it far too large.",
+            "Check its voxel size, and that the model is meant for such scans.",
+        )
 
 
 def predict(
     predictor: Predictor, case: Case, image: np.ndarray, classes: tuple[LabelClass, ...], *, maps: bool
 ) -> Result:
     """`classes` are the model's, in its order."""
+    check_scale(predictor.metadata.plan.preparation, case)
     orientation = Orientation.of(case.grid)
     whole = frozenset(index for index, label in enumerate(classes, 1) if label.keep_all_pieces)
     prediction = predictor.predict(image, orientation.spacing, maps=maps, keep_all_pieces=whole)

@@ -10,6 +10,7 @@ from evidential_seg.engine.predictor import Predictor
 from evidential_seg.project.cases import CATALOGUE_FILE, Case, Catalogue
 from evidential_seg.project.outputs import OutputFolder
 from evidential_seg.project.predictions import MASK, write_layer
+from evidential_seg.project.store import Store
 from evidential_seg.review.measurements import volumes_ml
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice, Predicted, Predicting
@@ -32,11 +33,18 @@ def refresh_project(context: Context, device: str) -> bool:
     ]
     return _predict_all(
         context,
-        sorted(stale, key=lambda case: store.annotations.for_training(case) is not None),
+        sorted(stale, key=partial(_is_annotated, store)),
         compute=partial(predict, predictor, classes=classes, maps=True),
         save=lambda case, result: store.predictions.save(case, result.findings, result.masks, result.maps),
         focus=lambda: store.focus,
     )
+
+
+def _is_annotated(store: Store, case: Case) -> bool:
+    try:
+        return store.annotations.for_training(case) is not None
+    except UserError:  # A damaged history is no reason not to predict.
+        return True
 
 
 def write_folder(context: Context, task: PredictTask) -> bool:
@@ -45,6 +53,7 @@ def write_folder(context: Context, task: PredictTask) -> bool:
     for problem in catalogue.problems:
         context.report(problem.case, UserError(problem.cause, problem.remedy))
     out, rows = OutputFolder(task.out), []
+    out.remove_leftovers()
 
     def save(case: Case, result: Result) -> None:
         _write_files(out, case, result)

@@ -8,11 +8,15 @@ import numpy as np
 from evidential_seg.engine import job as engine
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.trainer import train
+from evidential_seg.jobs.status import JobStatus
 from evidential_seg.project.cases import Case
 from evidential_seg.project.runs import Run
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Previewed, Trained
-from evidential_seg.specs.records import digest_of
+from evidential_seg.specs.limits import check_plan
+from evidential_seg.specs.model import read_model_metadata
+from evidential_seg.specs.plan import Plan
+from evidential_seg.specs.records import digest_of, read_record
 from evidential_seg.specs.tasks import TrainTask
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.worker.arrays import predict, read_image, to_indices
@@ -22,20 +26,32 @@ from evidential_seg.worker.predicting import refresh_project
 
 def run(context: Context, task: TrainTask) -> bool:
     """Returns False if stopped. A run that was cut short while predicting goes on from there."""
-    status = context.job.status()
+    status, this = context.job.status(), Run(context.job.folder)
     if not status.trained:
         hooks = engine.Hooks(context.emit, context.should_stop, on_saved=partial(_preview, context))
-        if not train(_training_job(context, task, status.started_at or time.time()), hooks):
+        if _saved_its_last_step(this, status):
+            this.checkpoint_path.unlink(missing_ok=True)
+        elif not train(_training_job(context, task, status.started_at or time.time()), hooks):
             return False
         context.emit(Trained())
     return refresh_project(context, task.request.device) if task.predict else True
 
 
+def _saved_its_last_step(this: Run, status: JobStatus) -> bool:
+    """A run killed just then has no checkpoint, and would start over on top of its finished model."""
+    if status.fraction < 1 or not this.model_path.exists():
+        return False
+    return read_model_metadata(this.model_path).steps == status.step
+
+
 def _training_job(context: Context, task: TrainTask, started_at: float) -> engine.TrainingJob:
     store, this = context.store, Run(context.job.folder)
+    if plan := read_record(this.plan_path, Plan):
+        check_plan(plan, len(store.cases.channels()), len(task.classes), this.plan_path)
+    present = {case.name: case for case in store.cases.all()}  # Some may have been removed since.
     return engine.TrainingJob(
         request=task.request,
-        cases=[_engine_case(context, task, store.cases.get(name)) for name in task.cases],
+        cases=[_engine_case(context, task, present[name]) for name in task.cases if name in present],
         classes=task.classes,
         channels=store.cases.channels(),
         cache_dir=store.root / "cache" / "engine",
@@ -70,8 +86,9 @@ def _labels(context: Context, task: TrainTask, case: Case) -> engine.Labels | No
     annotations = context.store.annotations
     revision = annotations.revision(case, task.revisions[case.name])
     path = annotations.path(case, revision.number)
-    if not path.exists() or not revision.grid.matches(case.grid):
-        cause = f"Its annotation {path} is missing, or no longer fits its image."
+    changed = context.store.cases.changed_since(case, revision.image)
+    if changed or not path.exists() or not revision.grid.matches(case.grid):
+        cause = f"Its annotation {path} is missing, or its image has changed since."
         context.report(case.name, UserError(cause, "Import or draw it again."))
         return None
 
