@@ -54,6 +54,7 @@ class JobStatus(Spec):
                 return {
                     "state": "starting",
                     "started_at": event.time,
+                    "seconds_left": None,
                     "problems": (),
                     "cause": "",
                     "remedy": "",

@@ -40,7 +40,7 @@ class Origin(Spec):
 
 
 class Revision(Spec):
-    number: int
+    number: int = Field(gt=0, le=1_000_000)
     status: Status
     origin: Origin
     covers: tuple[int, ...]
@@ -51,6 +51,8 @@ class Revision(Spec):
     restored_from: int | None = None
     writer: str = ""
     """Differs for each time that the project was opened."""
+    removed: bool = False
+    """A superseded draft whose mask is gone. The other fields are those of the draft that holds its work."""
     time: float = Field(default_factory=time.time)
 
 
@@ -87,24 +89,32 @@ class Annotations:
         self._writer = uuid.uuid4().hex[:8]
 
     def history(self, case: Case) -> tuple[Revision, ...]:
-        """Oldest first. Numbers have gaps where old drafts were removed."""
+        """One entry for each save, oldest first, so the nth has the number n."""
+        history: list[Revision] = []
+        for kept in self.kept(case):
+            gap = range(len(history) + 1, kept.number)
+            history += [*(kept.model_copy(update={"number": n, "removed": True}) for n in gap), kept]
+        return tuple(history)
+
+    def kept(self, case: Case) -> tuple[Revision, ...]:
+        """The revisions that can be loaded and restored, oldest first."""
         return (read_record(self._folder / file_name(case.name) / _HISTORY, _History) or _History()).revisions
 
     def latest(self, case: Case) -> Revision | None:
-        return next(reversed(self.history(case)), None)
+        return next(reversed(self.kept(case)), None)
 
     def latest_number(self, case: Case) -> int:
         """What to base a save on; 0 if there is no revision."""
-        return _last_number(self.history(case))
+        return _last_number(self.kept(case))
 
     def for_training(self, case: Case) -> Revision | None:
-        return next((each for each in reversed(self.history(case)) if each.status != "draft"), None)
+        return next((each for each in reversed(self.kept(case)) if each.status != "draft"), None)
 
     def revision(self, case: Case, number: int) -> Revision:
-        by_number = {each.number: each for each in self.history(case)}
+        by_number = {each.number: each for each in self.kept(case)}
         if number not in by_number:
             known = ", ".join(map(str, by_number)) or "none"
-            raise UserError(f"{case.name} has no revision {number}.", f"It has these: {known}.")
+            raise UserError(f"{case.name} has no revision {number}.", f"Old drafts are removed; it has: {known}.")
         return by_number[number]
 
     def is_outdated(self, case: Case) -> bool:
@@ -187,7 +197,7 @@ class Annotations:
     def _write(self, case: Case, revision: Revision, mask: Volume) -> None:
         from evidential_seg.volumes.writing import write_volume
 
-        history, path = self.history(case), self.path(case, revision.number)
+        history, path = self.kept(case), self.path(case, revision.number)
         if revision.number != _last_number(history) + 1:
             raise ConflictError(case.name, _last_number(history))
         if path.exists():  # Its save was killed, or the history is from an older backup.

@@ -139,7 +139,7 @@ class Importer:
         mask = read_mask(sources, case.grid, {label.value: label.name for label in self.store.classes.all()})
         files = digest_of(file for source in sources for file in source.files())
         origin = Origin(kind="imported", mask_digest=files)
-        volume, history = self._with_unknown(mask), annotations.history(case)
+        volume, history = self._with_unknown(mask), annotations.kept(case)
         status: Status = "complete" if self.unknown_value is None else "partial"
         last = next((each for each in reversed(history) if each.origin.kind == "imported"), None)
         # Adding a folder again must not bury the corrections that were made since.
