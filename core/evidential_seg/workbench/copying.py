@@ -14,8 +14,8 @@ from evidential_seg.volumes.volume import Volume
 from evidential_seg.volumes.writing import write_volume
 
 
-def add_volumes(store: Store, name: str, channels: Mapping[str, Volume]) -> Added:
-    """Writes the channels to `images/NAME/` in the project. Several are matched to its channels by name."""
+def add_volumes(store: Store, name: str, channels: Mapping[str, Volume | Source]) -> Added:
+    """Writes each `Volume` to `images/NAME/` in the project. Several are matched to its channels by name."""
     name, needed = name.strip(), store.cases.channels()
     folder = store.root / "images" / file_name(name)
     if not name or not channels:
@@ -27,7 +27,10 @@ def add_volumes(store: Store, name: str, channels: Mapping[str, Volume]) -> Adde
     sources = {channel: Source(path=folder / f"{file_name(channel)}.nii.gz") for channel in channels}
     try:
         for channel, volume in channels.items():
-            write_volume(sources[channel].path, volume)
+            if isinstance(volume, Source):
+                sources[channel] = volume
+            else:
+                write_volume(sources[channel].path, volume)
         return Importer(store, None, untracked).run(Found((FoundCase(name=name, channels=sources),)), {})
     finally:
         if all(case.name != name for case in store.cases.all()):

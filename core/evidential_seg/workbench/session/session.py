@@ -11,6 +11,7 @@ from evidential_seg.project.importing import Added
 from evidential_seg.project.relinking import Relinked
 from evidential_seg.project.store import PROJECT_FILE
 from evidential_seg.specs.errors import UserError
+from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.copying import add_volumes
 from evidential_seg.workbench.exporting import Exported, export
@@ -109,17 +110,17 @@ class Session(Part):
         )
 
     @verb
-    def open_folder(self, path: Path) -> None:
+    def open_folder(self, path: Path, **options: Any) -> None:
         """For whatever is picked or dropped: opens a project, adds scans to the open one, or makes one."""
         if is_project(path):
             self.open(path)
         elif self.project:
-            self.add(path)
+            self.add(path, **options)
         elif is_project(suggested_project(path)):
             self.open(suggested_project(path))
-            self.add(path)
+            self.add(path, **options)
         else:
-            self.create(suggested_project(path), path)
+            self.create(suggested_project(path), path, **options)
 
     @verb
     def add(self, images: Path | None = None, labels: Path | None = None, **options: Any) -> None:
@@ -127,8 +128,8 @@ class Session(Part):
         self._long(lambda: project.add(images, labels, track=self._track, **options), self._added)
 
     @verb
-    def add_volumes(self, name: str, channels: Mapping[str, Volume]) -> None:
-        """Copies an image from the viewer into the project as a new case, and opens it."""
+    def add_volumes(self, name: str, channels: Mapping[str, Volume | Source]) -> None:
+        """Makes a case of an image from the viewer, and opens it. Only a `Volume` is copied in."""
         project = self._context.project
         self._long(lambda: add_volumes(project, name, channels), lambda added: self._added(added, show=True))
 
