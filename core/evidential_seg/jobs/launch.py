@@ -14,7 +14,7 @@ from typing import Any
 from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.liveness import HEARTBEAT_FILE, PROCESS_FILE, record_process
 from evidential_seg.jobs.log import EventLog
-from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.errors import UserError, disk_trouble
 from evidential_seg.specs.events import Ended, Event, Started
 from evidential_seg.specs.records import write_record
 from evidential_seg.specs.tasks import Task, TaskFile
@@ -58,11 +58,11 @@ def start(
     log = EventLog(job.events_path)
     try:
         _prepare(job, task, log, (started or Started(), *remarks))
-    except OSError:
+    except OSError as error:
         (folder / HEARTBEAT_FILE).unlink(missing_ok=True)
         with suppress(OSError):
             folder.rmdir()  # Only if nothing could be written.
-        raise
+        raise disk_trouble(error) from error
     try:
         process = _spawn(job, Path(python).absolute(), interpreter.environment)
     except OSError as error:
