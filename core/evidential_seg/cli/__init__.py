@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from evidential_seg.cli import demo, predicting, projects, training
+from evidential_seg.cli import demo, exporting, predicting, projects, training, viewing
 from evidential_seg.cli.output import fail
 from evidential_seg.specs.errors import UserError, disk_trouble
 from evidential_seg.specs.version import VERSION
@@ -30,6 +30,8 @@ for command in (
     training.stop,
     predicting.predict,
     predicting.evaluate,
+    exporting.export,
+    viewing.view,
 ):
     app.command()(command)
 

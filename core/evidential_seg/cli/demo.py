@@ -9,6 +9,7 @@ import evidential_seg
 from evidential_seg.cli.options import Device
 from evidential_seg.cli.output import say
 from evidential_seg.cli.predicting import say_means
+from evidential_seg.cli.viewing import view
 from evidential_seg.specs.errors import UserError
 
 _MINUTES = 1.0
@@ -19,6 +20,7 @@ def demo(
     minutes: Annotated[float | None, typer.Option(help="How long to train. Default: 1.")] = None,
     steps: Annotated[int | None, typer.Option(help="Train for this many steps instead.")] = None,
     device: Device = "auto",
+    then_view: Annotated[bool, typer.Option("--view", help="Open the result in napari.")] = False,
 ) -> None:
     """Generate synthetic scans, train on a few labels, and score and draw the result. Works offline."""
     from evidential_seg.cli.picture import draw_cases
@@ -51,3 +53,5 @@ def demo(
     with files.writing(picture) as partial:
         draw_cases(partial, cohort, OutputFolder(out), result, project.classes.all())
     say(f"\nPicture: {picture}\nProject: {path}")
+    if then_view:
+        view(path)

@@ -87,7 +87,7 @@ def _best_mask(store: Store, case: Case, notices: list[Notice]) -> tuple[Volume,
     remarks = ["Its draft is left out."] if revision != store.annotations.latest(case) else []
     if revision and not revision.grid.matches(case.grid):
         raise UserError("Its annotation no longer fits its image.", "Import or draw it again.")
-    if revision and store.cases.changed_since(case, revision.image):
+    if revision and store.annotations.is_outdated(case):
         remarks.append("Its image has changed since it was annotated.")
     if revision and revision.status == "complete":
         array, state = store.annotations.load(case, revision.number).array, str(revision.origin.kind)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from evidential_seg.project.intake import Track
     from evidential_seg.volumes.discovery import Found
     from evidential_seg.volumes.source import Source
+    from evidential_seg.workbench.exporting import Exported
 
 PathLike = str | os.PathLike[str]
 
@@ -165,6 +166,13 @@ class Project(Store):
         scans = Catalogue(cases=self.cases.all()) if images is None else model.find(Path(images), answers)
         job = model.start(scans, out, self.interpreter, maps=maps, device=device)
         return _settled(job, background, watcher)
+
+    def export(self, to: str, out: PathLike, *, track: Track | None = None) -> Exported:
+        """Writes each case's best mask as "nifti" or "seg-nrrd" to `out`, or the latest "model"."""
+        from evidential_seg.project.intake import untracked
+        from evidential_seg.workbench.exporting import export
+
+        return export(self, to, Path(out), track or untracked)
 
     def _import(
         self,

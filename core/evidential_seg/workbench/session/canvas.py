@@ -83,7 +83,7 @@ class Canvas:
 
     def mask(self) -> Volume:
         """As the project stores it."""
-        array = self.paint.astype(np.int16 if self.paint.itemsize == 1 else np.int32)
+        array: np.ndarray = self.paint.astype(np.int16 if self.paint.itemsize == 1 else np.int32)
         if not self.whole:
             array -= (self.paint == 0) & ~self.finished_voxels()  # UNKNOWN is 0 less 1.
         array[self.paint == self.stroke] = 0

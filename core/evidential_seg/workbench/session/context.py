@@ -13,7 +13,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 from psygnal import Signal
 
 from evidential_seg.jobs.launch import Interpreter
-from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.errors import UserError, disk_trouble
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
 from evidential_seg.workbench.project import Project
@@ -52,11 +52,10 @@ class Messages:
         self.posted.emit(Message("warning", text))
 
     def fail(self, error: BaseException, lead: str = "") -> None:
+        if isinstance(error, OSError):
+            error = disk_trouble(error)
         if isinstance(error, UserError):
             cause, remedy = error.cause, error.remedy
-        elif isinstance(error, OSError):
-            cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
-            remedy = "Check the path, its permissions and the free space on its disk."
         else:
             logging.getLogger(__name__).error("Background work failed", exc_info=error)
             cause, remedy = f"{type(error).__name__}: {error}.", "Please report this, with the log."

@@ -211,7 +211,7 @@ class Editor(Part):
         if self._is_due(LANE, _AUTOSAVE_SECONDS):
             self.flush()
             if sheet := self._sheet:
-                self._run(LANE, sheet.is_outdated, lambda outdated: outdated and self._reload(sheet))
+                self._run(LANE, sheet.is_outdated, lambda outdated: self._reload(sheet) if outdated else None)
 
     def _collect(self) -> Sheet:
         if self._sheet is None:
@@ -264,10 +264,12 @@ class Editor(Part):
         if kept and kept.case.grid == scan.case.grid:
             self._show(kept)
             return
-        load = partial(Sheet.load, project, scan.case)
-        self._run(
-            LANE, load, lambda sheet: self._scans.current is scan and not self._sheet and self._show(sheet)
-        )
+
+        def show(sheet: Sheet) -> None:
+            if self._scans.current is scan and not self._sheet:
+                self._show(sheet)
+
+        self._run(LANE, partial(Sheet.load, project, scan.case), show)
 
     def _reload(self, old: Sheet) -> None:
         def swap(sheet: Sheet) -> None:

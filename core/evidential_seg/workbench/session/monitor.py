@@ -83,7 +83,7 @@ class Monitor(Part):
 
     @verb
     def start(self, **request: Any) -> None:
-        """Takes `minutes` or `steps`, and `method`, `device`, `seed` or any other option of `Project.train`."""
+        """Takes `minutes` or `steps`, and `method`, `device` or any other option of `Project.train`."""
         project, self._device = self._context.project, request.get("device", "auto")
         self._launch(lambda: project.train(background=True, **request))
 

@@ -14,7 +14,7 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.copying import add_volumes
-from evidential_seg.workbench.exporting import Exported, export
+from evidential_seg.workbench.exporting import Exported
 from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session.applier import Applier
 from evidential_seg.workbench.session.case_list import CaseList
@@ -144,6 +144,16 @@ class Session(Part):
         self._long(lambda: project.relink(folder), relinked)
 
     @verb
+    def remove_case(self, name: str) -> None:
+        """Takes a row out of the table. No scan or annotation is deleted."""
+        project = self._context.project
+        if name == self.scans.name:
+            self._save()
+            self.scans.close()
+        (project.remove if name in self.cases.names else project.dismiss)(name)
+        self._catch_up()
+
+    @verb
     def export(self, to: str, out: Path) -> None:
         """`to` is a key of `exporting.FORMATS`. `out` is a folder, or for a model also a file."""
         project = self._context.project
@@ -156,7 +166,7 @@ class Session(Part):
         self._run(
             SAVING,
             lambda: None,
-            lambda _: self._long(lambda: export(project, to, out, self._track), exported),
+            lambda _: self._long(lambda: project.export(to, out, track=self._track), exported),
         )
 
     @verb
@@ -167,7 +177,13 @@ class Session(Part):
         self.project_changed.emit()
         return True
 
-    def _release(self) -> None:
+    @verb
+    def save(self) -> bool:
+        """Blocks until all edits are on disk. None if they cannot be put there."""
+        self._save()
+        return True
+
+    def _save(self) -> None:
         self.editor.flush()
         while self._context.background.is_busy(SAVING):
             self._context.background.deliver(0.05)
@@ -175,6 +191,9 @@ class Session(Part):
             raise UserError(
                 f"The edits to {some_names(unsaved)} cannot be saved.", "Check the project's disk."
             )
+
+    def _release(self) -> None:
+        self._save()
         self.scans.close()
         self._context.opened = None
         self.classes.refresh()

@@ -27,7 +27,7 @@ class Sheet:
 
     @classmethod
     def load(cls, store: Store, case: Case) -> Self:
-        history, values = store.annotations.history(case), store.classes.values()
+        history, values = store.annotations.kept(case), store.classes.values()
         canvas, remark = Canvas.blank(case.grid, values), ""
         if history:
             try:
@@ -38,6 +38,10 @@ class Sheet:
                 remark = f"{case.name} starts blank, and its revisions are kept. {error}"
         return cls(store, case, canvas, canvas.copy(), history, remark)
 
+    @property
+    def based_on(self) -> int:
+        return self.history[-1].number if self.history else 0
+
     def is_edited(self) -> bool:
         return not self.canvas.same_as(self.saved)
 
@@ -45,7 +49,7 @@ class Sheet:
         """Another program has saved since, or a new class needs the value of a background stroke."""
         if max(self.store.classes.values(), default=0) >= self.canvas.stroke:
             return True
-        return len(self.store.annotations.history(self.case)) != len(self.history)
+        return self.store.annotations.latest_number(self.case) != self.based_on
 
     def autosave(self) -> bool:
         """Whether there was anything to save."""
@@ -58,8 +62,9 @@ class Sheet:
         if snapshot.covers is None and (mask.array == 0).any():
             self.canvas.covers = snapshot.covers = self.store.classes.values()
         if snapshot.origin.kind in ("accepted", "imported") and status != "complete":
-            kind = "corrected" if snapshot.origin.model_id else "painted"
-            self.canvas.origin = snapshot.origin = Origin(kind=kind, model_id=snapshot.origin.model_id)
+            model_id = snapshot.origin.model_id
+            snapshot.origin = Origin(kind="corrected" if model_id else "painted", model_id=model_id)
+            self.canvas.origin = snapshot.origin
         if status == "partial" and snapshot.is_correction:
             self._append(self._checked_part(snapshot, mask), "partial", snapshot)
             status = "draft"
@@ -70,7 +75,7 @@ class Sheet:
         self.autosave()
         _fitting(self.store, self.case, self.store.annotations.revision(self.case, number))
         self.store.annotations.restore(
-            self.case, number, based_on=len(self.store.annotations.history(self.case))
+            self.case, number, based_on=self.store.annotations.latest_number(self.case)
         )
 
     def _checked_part(self, snapshot: Canvas, mask: Volume) -> Volume:
@@ -83,7 +88,7 @@ class Sheet:
 
     def _append(self, mask: Volume, status: Status, snapshot: Canvas) -> None:
         """In a conflict ours goes on top, since it exists nowhere else. The other stays in the history."""
-        based_on = len(self.history)
+        based_on = self.based_on
         covers = self.store.classes.values() if snapshot.covers is None else snapshot.covers
         while True:
             try:
@@ -94,9 +99,8 @@ class Sheet:
             except ConflictError as conflict:
                 based_on = conflict.latest
                 self.remark = f"{conflict.cause} Yours is now the latest; the other can be restored."
-        unbroken = based_on == len(self.history)
-        earlier = self.history if unbroken else self.store.annotations.history(self.case)[:based_on]
-        self.history = (*earlier, revision)
+        kept = self.store.annotations.kept(self.case)
+        self.history = tuple(each for each in kept if each.number <= revision.number)
 
 
 def _fitting(store: Store, case: Case, revision: Revision) -> Volume:
