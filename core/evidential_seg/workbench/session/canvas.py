@@ -15,7 +15,7 @@ from evidential_seg.volumes.grid import Grid
 from evidential_seg.volumes.volume import Volume
 
 STROKE_NAME = "background"
-STROKE_COLOUR = "#8a7fd6"
+STROKE_COLOUR = "#4a4fe0"
 KNOWN_COLOUR = "#5fd08a"
 """For marking finished slices."""
 

@@ -29,10 +29,10 @@ from evidential_seg.workbench.session.scans import Scans
 CALM = (MASK, UNCERTAINTY)
 """The default view: an outline and one overlay. These two are always read."""
 MAP_COLOURS = (
-    (0.0, (1.0, 0.85, 0.2, 0.0)),
-    (SURE_BELOW, (1.0, 0.85, 0.2, 0.0)),
-    (0.55, (1.0, 0.45, 0.1, 0.4)),
-    (1.0, (1.0, 0.05, 0.25, 0.7)),
+    (0.0, (0.85, 0.2, 1.0, 0.0)),
+    (SURE_BELOW, (0.85, 0.2, 1.0, 0.0)),
+    (0.55, (0.95, 0.1, 0.8, 0.5)),
+    (1.0, (1.0, 0.0, 0.3, 0.75)),
 )
 """A map's value from 0 to 1, and its red, green, blue and opacity: transparent where the model is sure."""
 

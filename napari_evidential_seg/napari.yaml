@@ -1,0 +1,25 @@
+name: napari-evidential-seg
+display_name: Evidential Seg
+categories: [Annotation, Segmentation]
+contributions:
+  commands:
+    - id: napari-evidential-seg.panel
+      title: Annotate, train and review
+      python_name: napari_evidential_seg.panel:Panel
+    - id: napari-evidential-seg.read
+      title: Open a project folder or a .seg.nrrd file
+      python_name: napari_evidential_seg.reader:get_reader
+    - id: napari-evidential-seg.sample
+      title: Open a project of generated scans
+      python_name: napari_evidential_seg.sample:open_sample
+  widgets:
+    - command: napari-evidential-seg.panel
+      display_name: Evidential Seg
+  readers:
+    - command: napari-evidential-seg.read
+      filename_patterns: ["*.seg.nrrd"]
+      accepts_directories: true
+  sample_data:
+    - command: napari-evidential-seg.sample
+      key: cohort
+      display_name: Generated cohort

@@ -1,0 +1,122 @@
+"""Step 4: looking at predictions, worst first, and answering them."""
+
+from evidential_seg.workbench.session import Session
+from evidential_seg.workbench.session.guide import prediction_text
+from qtpy.QtWidgets import QTableWidget, QTableWidgetItem
+
+from napari_evidential_seg.panel.case_table import style_as_list
+from napari_evidential_seg.panel.controls import Choices, Section, say, text
+from napari_evidential_seg.panel.drawings import Legend
+from napari_evidential_seg.stage import Stage
+
+_QUEUE_SHOWN = 50
+
+
+class ReviewStep(Section):
+    def __init__(self, session: Session, stage: Stage) -> None:
+        super().__init__(session, stage)
+        review, button = session.review, self.button
+        self.quality, self.meaning, self.waiting = text(), text(role="note"), text(role="heading")
+        self.outline = Choices(
+            "The ensemble or one branch. Key: T", lambda name: stage.choose(outline=name, hidden=False)
+        )
+        self.overlay = Choices(
+            "The map to lay over it. Key: U", lambda name: stage.choose(overlay=name, hidden=False)
+        )
+        self.keys |= {"T": self.outline.advance, "U": self.overlay.advance}
+        self.legend = Legend()
+        self.compare = button(
+            "Side by side",
+            "Each branch with its own uncertainty.",
+            lambda: stage.choose(side_by_side=not stage.choice.side_by_side),
+            "S",
+            checkable=True,
+        )
+        self.hide_all = button(
+            "Hide",
+            "Show the image without the prediction.",
+            lambda: stage.choose(hidden=not stage.choice.hidden),
+            "H",
+            checkable=True,
+        )
+        self.spot = button(
+            "Next doubtful spot", "Goes to where the model is least sure.", session.prediction.next_spot, "G"
+        )
+        self.accept = button(
+            "Accept",
+            "Saves it as this case's complete mask, under any work of yours, and opens the next.",
+            review.accept,
+            "Shift-A",
+            primary=True,
+        )
+        self.correct = button(
+            "Correct",
+            "Copies it into what you have not annotated, for you to mend.",
+            review.correct,
+            "Shift-C",
+        )
+        self.skip = button("Skip", "Sends this case to the end of the queue.", review.skip, "Shift-S")
+        self.worst = button(
+            "Open the worst", "The first other case in the queue.", review.open_next, "N", narrow=True
+        )
+        self.queue = QTableWidget(0, 2)
+        style_as_list(self.queue)
+        self.queue.horizontalHeader().hide()
+        self.queue.setColumnWidth(1, 50)
+        self.queue.setMinimumHeight(70)
+        self.queue.cellClicked.connect(lambda row, column: session.scans.open(self._listed[row][0]))
+        self._listed: list[tuple[str, str]] = []
+        self.add(self.quality)
+        self.add(self.outline, self.overlay)
+        self.add(self.legend)
+        self.add(self.meaning)
+        self.add(self.compare, self.hide_all)
+        self.add(self.spot)
+        self.add(self.accept, self.correct, self.skip)
+        self.add(self.waiting, self.worst)
+        self.add(self.queue, stretch=1)
+
+    def refresh(self) -> None:
+        prediction, choice = self.session.prediction, self.stage.choice
+        layers, spots, number = prediction.layers, prediction.spots, prediction.spot_number
+        say(self.quality, prediction_text(self.session))
+        if layers:
+            self.outline.offer((each.name, each.title) for each in layers if each.kind != "map")
+            self.overlay.offer(
+                [*((each.name, each.title) for each in layers if each.kind == "map"), (None, "No overlay")]
+            )
+        self.outline.select(choice.outline)
+        self.overlay.select(choice.overlay)
+        meaning = next((each.description for each in layers if each.name == choice.overlay), "")
+        say(
+            self.meaning,
+            spots[number - 1].reason if number and "removed" in spots[number - 1].reason else meaning,
+        )
+        self.legend.setVisible(bool(meaning))
+        self.compare.setChecked(choice.side_by_side)
+        self.hide_all.setChecked(choice.hidden)
+        for widget in (self.outline, self.overlay, self.compare, self.hide_all):
+            widget.setEnabled(bool(layers))
+        self.spot.setEnabled(bool(spots))
+        self.spot.setText(
+            f"Next doubtful spot ({number} of {len(spots)})" if number else "Next doubtful spot"
+        )
+        for button in (self.accept, self.correct, self.skip):
+            button.setEnabled(self.session.review.can_answer)
+        self._show_queue()
+
+    def _show_queue(self) -> None:
+        names, rows = self.session.review.queue, self.session.cases.rows
+        self.waiting.setText(f"{len(names)} to review, worst first")
+        self.worst.setEnabled(bool(names))
+        listed = [(name, f"{rows[name].estimated_dice:.2f}") for name in names[:_QUEUE_SHOWN]]
+        if listed != self._listed:
+            self._listed = listed
+            self.queue.setRowCount(len(listed))
+            for row, cells in enumerate(listed):
+                for column, words in enumerate(cells):
+                    self.queue.setItem(row, column, QTableWidgetItem(words))
+        if (name := self.session.scans.name) in names[:_QUEUE_SHOWN]:
+            self.queue.selectRow(names.index(name))
+        else:
+            self.queue.clearSelection()

@@ -1,0 +1,53 @@
+"""File > Open, and dropping on the canvas: project folders and Slicer's segmentations."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from evidential_seg.project.store import PROJECT_FILE
+
+LayerData = list[tuple[Any, ...]]
+NO_LAYERS: LayerData = [(None,)]
+"""Tells napari that the path was read, though the reader itself adds nothing."""
+
+
+def get_reader(path: str | list[str]) -> Callable[[str], LayerData] | None:
+    if not isinstance(path, str):
+        return None
+    if path.lower().endswith(".seg.nrrd"):
+        return read_segmentation
+    return open_project if (Path(path) / PROJECT_FILE).is_file() else None
+
+
+def open_project(path: str) -> LayerData:
+    from napari import Viewer, current_viewer
+
+    from napari_evidential_seg.opening import show_panel
+
+    show_panel(current_viewer() or Viewer()).session.open(Path(path))
+    return NO_LAYERS
+
+
+def read_segmentation(path: str) -> LayerData:
+    """One labels layer with the segments' names and colours. It lies on the open case, if there is one."""
+    from evidential_seg.project.classes import PALETTE
+    from evidential_seg.volumes.masks import read_mask
+    from evidential_seg.volumes.reading import read_header
+    from evidential_seg.volumes.source import Source
+    from napari import current_viewer
+
+    from napari_evidential_seg.stage.looks import label_colours
+    from napari_evidential_seg.stage.turning import GRID, Turn, grid_on_show
+
+    source, viewer = Source(path=Path(path)), current_viewer()
+    grid = (viewer and grid_on_show(viewer)) or read_header(source).grid
+    mask, turn = read_mask([source], grid), Turn(grid)
+    colours = {value: mask.colours.get(value, PALETTE[value % len(PALETTE)]) for value in mask.names}
+    options = {
+        "name": source.path.name[: -len(".seg.nrrd")],
+        "scale": turn.scale,
+        "metadata": {GRID: grid},
+        "colormap": label_colours(colours) if colours else None,
+        "features": {"index": list(mask.names), "name": list(mask.names.values())},
+    }
+    return [(turn.show(mask.volume.array), options, "labels")]

@@ -1,0 +1,166 @@
+"""What the viewer shows of a session: its layers, planes and markers."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from evidential_seg.project.predictions import MASK
+from evidential_seg.review.spots import Spot
+from evidential_seg.specs.methods import UNCERTAINTY
+from evidential_seg.workbench.session import Session
+from evidential_seg.workbench.session.scans import Scan
+from napari.components import ViewerModel
+from psygnal import Signal
+
+from napari_evidential_seg.stage import looks
+from napari_evidential_seg.stage.brush import Brush
+from napari_evidential_seg.stage.comparison import Comparison
+from napari_evidential_seg.stage.looks import Look
+from napari_evidential_seg.stage.planes import SOLID, Planes
+from napari_evidential_seg.stage.pool import LayerPool
+from napari_evidential_seg.stage.turning import Turn
+
+PAINT = "paint"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user wants to see of the prediction."""
+
+    outline: str = MASK
+    overlay: str | None = UNCERTAINTY
+    hidden: bool = False
+    side_by_side: bool = False
+
+
+class Stage:
+    changed = Signal()
+
+    def __init__(self, viewer: ViewerModel, session: Session) -> None:
+        self.viewer, self._session = viewer, session
+        self.pool, self.planes, self.brush = LayerPool(viewer), Planes(viewer), Brush(session)
+        self.choice = Choice()
+        self.comparison = Comparison(viewer, session)
+        self.planes.going_solid.connect(lambda: self.draw(solid=True))
+        session.scans.opened.connect(self._begin)
+        session.prediction.spot_chosen.connect(self._go_to)
+        for signal in (session.editor.changed, session.prediction.changed, session.classes.changed):
+            signal.connect(self.draw)
+        for event in self._view_events():
+            event.connect(self._view_changed)
+        viewer.dims.events.ndisplay.connect(self._dimensions_changed)
+
+    def close(self) -> None:
+        for event in self._view_events():
+            event.disconnect(self._view_changed)
+        self.viewer.dims.events.ndisplay.disconnect(self._dimensions_changed)
+
+    def choose(self, **fields: Any) -> None:
+        self.choice = choice = replace(self.choice, **fields)
+        panes = self.comparison.panes() if choice.side_by_side else []
+        self._session.prediction.want(
+            filter(None, [choice.outline, choice.overlay, *(n for pane in panes for n in pane)])
+        )
+        self.draw()
+
+    def use_tool(self, mode: str) -> None:
+        """`mode` is one of a labels layer's."""
+        if self.planes.plane == SOLID:
+            self.planes.show(0)
+        self.choose(side_by_side=False)
+        if layer := self.brush.layer:
+            layer.visible = self._session.editor.canvas is not None
+            self.viewer.layers.selection.active = layer
+            layer.mode = mode
+
+    def set_window(self, window: tuple[float, float]) -> None:
+        scan = self._session.scans.current
+        for channel in scan.channels if scan else ():
+            if channel.is_ct:
+                self.pool.layers[f"channel {channel.name}"].contrast_limits = window
+
+    def draw(self, *, solid: bool = False) -> None:
+        scan, layers = self._session.scans.current, self.viewer.layers
+        solid, count = solid or self.viewer.dims.ndisplay == 3, len(layers)
+        comparing = scan is not None and self.choice.side_by_side
+        if not comparing:
+            self.comparison.end()
+        if scan is None:
+            self.pool.clear()
+            self.planes.turn = None
+        else:
+            self.pool.show(self._looks(scan, solid), Turn(scan.case.grid))
+            if comparing:
+                self.comparison.show(scan, solid)
+        self.brush.attach(self.pool.layers.get(PAINT))
+        if self.brush.layer and self.brush.layer in layers and (solid or len(layers) != count):
+            layers.selection.active = self.brush.layer  # napari selects whichever layer is new.
+            if solid:
+                self.brush.layer.mode = "pan_zoom"
+        self._view_changed()
+
+    def _looks(self, scan: Scan, solid: bool) -> dict[str, Look]:
+        session, choice, turn = self._session, self.choice, Turn(scan.case.grid)
+        number = session.prediction.spot_number
+        spot = session.prediction.spots[number - 1].index if number and not choice.hidden else None
+        volumes = {} if choice.hidden else session.prediction.volumes
+        titles = {layer.name: layer.title for layer in session.prediction.layers}
+        canvas, classes, overlay = session.editor.canvas, session.classes.all, choice.overlay or ""
+        return {
+            **{
+                f"channel {each.name}": looks.channel_look(
+                    each, turn, name=each.name, visible=not place, solid=solid
+                )
+                for place, each in enumerate(scan.channels)
+            },
+            "finished": looks.finished_look(canvas, turn, visible=not solid),
+            "outline": looks.outline_look(
+                volumes.get(choice.outline),
+                classes,
+                turn,
+                name=titles.get(choice.outline, "Prediction"),
+                solid=solid,
+            ),
+            "overlay": looks.map_look(
+                None if solid else volumes.get(overlay), turn, name=titles.get(overlay, "Uncertainty")
+            ),
+            "spot": looks.spot_look(spot, turn),
+            PAINT: looks.paint_look(canvas, classes, turn),
+        }
+
+    def _begin(self, scan: Scan | None) -> None:
+        self.draw()
+        if scan:
+            self.planes.begin(Turn(scan.case.grid))
+
+    def _go_to(self, spot: Spot) -> None:
+        """The picture moves sideways only if the spot is out of sight."""
+        if (turn := self.planes.turn) is None:
+            return
+        if self.planes.plane == SOLID:
+            self.planes.show(0)
+        self.draw()
+        camera, dims = self.viewer.scene.camera, self.viewer.dims
+        point = self.planes.go_to(turn.orientation.apply_index(spot.index))
+        place = np.array([point[axis - dims.ndim] for axis in dims.displayed])
+        reach = np.array(self.viewer.canvas.viewbox_size(self.viewer.layers)) / camera.zoom / 2
+        if (np.abs(place - camera.center[-2:]) > reach).any():
+            camera.center = (0, *place)
+
+    def _view_events(self) -> list[Any]:
+        dims = self.viewer.dims.events
+        return [dims.point, dims.order, dims.ndisplay, self.viewer.scene.camera.events.orientation]
+
+    def _dimensions_changed(self, event: Any) -> None:
+        self.draw()
+
+    def _view_changed(self, event: Any = None) -> None:
+        canvas, here = self._session.editor.canvas, self.planes.file_slice
+        caption = ""
+        if canvas and here and not self.choice.side_by_side:
+            if canvas.is_finished(*here):
+                caption = "Finished slice:\nunpainted is background"
+            elif canvas.finished or self._session.editor.status:
+                caption = "Open slice:\nunpainted is unknown"
+        self.planes.mark(caption)
+        self.changed.emit()
