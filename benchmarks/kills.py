@@ -60,14 +60,16 @@ def training(project: Project, kills: int, chance: random.Random) -> Counter[str
     counts: Counter[str] = Counter()
     plan = read_record(project.runs.get(1).plan_path, Plan)
     job, start = tiny.start_run(project, plan, STEPS), 0
+    if chance.random() < 0.75:  # Else the kills begin before there is any checkpoint.
+        project.stop()
+        job, start = project.resume(background=True), _checkpoint_step(project)
     while counts["kills"] < kills:
         _kill(job, partial(_moment_in_training, job, chance), project.root, counts)
         damage.check(project.root)
         _check_start(job, start)
-        run = project.runs.all()[-1]
-        start = int(load_file(run.checkpoint_path)["step"]) if run.checkpoint_path.exists() else 0
+        start = _checkpoint_step(project)
         if job.status().trained and counts["kills"] < kills:
-            assert read_model_metadata(run.model_path).steps == STEPS
+            assert read_model_metadata(project.runs.latest_model_path()).steps == STEPS
             job = tiny.start_run(project, plan, STEPS)
         elif job.status().state != "finished":
             job = project.resume(background=True)
@@ -117,8 +119,10 @@ def _moment_in_training(job: Job, chance: random.Random) -> None:
     if moment == "checkpoint":
         job.stop()
     if moment != "steps":
-        _wait(job, lambda: any(job.folder.glob(".partial-*.safetensors")))
-        time.sleep(chance.uniform(0, 0.015))
+        file = chance.choice(["model", "checkpoint"]) if moment == "checkpoint" else "model"
+        earlier = set(job.folder.iterdir())
+        _wait(job, lambda: bool(set(job.folder.glob(f".partial-*-{file}.safetensors")) - earlier))
+        time.sleep(chance.choice([0, chance.uniform(0, 0.01)]))
 
 
 def _moment_in_predicting(job: Job, chance: random.Random) -> None:
@@ -145,6 +149,11 @@ def _kill(job: Job, moment: Callable[[], None], folder: Path, counts: Counter[st
     assert status.state in ("interrupted", "stopped", "finished"), status
     if status.state == "interrupted":
         counts.update({"kills": 1, "inside a write": bool(set(damage.leftovers(folder)) - before)})
+
+
+def _checkpoint_step(project: Project) -> int:
+    path = project.runs.all()[-1].checkpoint_path
+    return int(load_file(path)["step"]) if path.exists() else 0
 
 
 def _check_start(job: Job, checkpoint_step: int) -> None:

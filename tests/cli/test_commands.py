@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -9,24 +10,11 @@ import sys
 import nibabel as nib
 import numpy as np
 import pytest
-from evidential_seg.cli import main
 from evidential_seg.cli.options import _ANSWER_OPTIONS
 from evidential_seg.volumes.answers import Answers
 from matplotlib.image import imread
 
 EVSEG = [sys.executable, "-m", "evidential_seg"]
-
-
-@pytest.fixture
-def evseg(capsys):
-    def run(*arguments, code=0):
-        with pytest.raises(SystemExit) as exit:
-            main([str(argument) for argument in arguments])
-        printed = capsys.readouterr()
-        assert exit.value.code == code, printed.err
-        return printed
-
-    return run
 
 
 def test_init_goes_on_past_a_bad_file_and_says_so_in_its_exit_code(evseg, cohort, tmp_path):
@@ -62,6 +50,9 @@ def test_init_goes_on_past_a_bad_file_and_says_so_in_its_exit_code(evseg, cohort
         "evaluate scans/labels scans/labels --regions a=b",
         "classes project --rename 9=x",
         "relink project nowhere",
+        "remove project nobody",
+        "dismiss project synthetic_01",
+        "confirm project nobody",
     ],
 )
 def test_bad_input_gets_one_message(evseg, project, monkeypatch, arguments):
@@ -99,8 +90,22 @@ def test_predict_never_writes_among_scans_or_masks(evseg, trained, cohort):
     assert {path: path.read_bytes() for path in cohort.images.parent.glob("*/*")} == before
 
 
-def test_a_background_run_outlives_its_command(evseg, project, wait_until):
-    subprocess.run([*EVSEG, "train", project.root, "--steps", "1000000", "--background"], check=True)
+def run_in_a_terminal_and_close_it(command):
+    """Closing it sends SIGHUP to the shell and to all that the shell started."""
+    if os.name == "nt":
+        subprocess.run(command, check=True, creationflags=subprocess.CREATE_NEW_CONSOLE)
+        return
+    window, terminal = os.openpty()
+    script = f"{shlex.join(map(str, command))}; echo prompt; sleep 60"
+    with subprocess.Popen(["sh", "-c", script], preexec_fn=lambda: os.login_tty(terminal)) as shell:
+        with os.fdopen(window, "rb") as screen:
+            assert b"prompt" in (line.strip() for line in screen)
+        assert shell.wait() == -signal.SIGHUP
+    os.close(terminal)
+
+
+def test_a_background_run_outlives_its_terminal(evseg, project, wait_until):
+    run_in_a_terminal_and_close_it([*EVSEG, "train", project.root, "--steps", "1000000", "--background"])
     job = project.live_job()
     wait_until(lambda: job.status().step or not job.status().is_live)
     assert "Training" in evseg("status", project.root).out

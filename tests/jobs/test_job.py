@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import time
 from pathlib import Path
 
 import evidential_seg
@@ -35,6 +36,19 @@ def test_a_job_on_another_machine_lives_while_its_heart_beats(tmp_path):
     assert job.status().is_live
     os.utime(tmp_path / HEARTBEAT_FILE, (0, 0))
     assert job.status().state == "interrupted"
+
+
+def test_a_copy_of_a_live_job_is_not_live(tmp_path):
+    (tmp_path / "job").mkdir()
+    job = job_of(tmp_path / "job", socket.gethostname(), psutil.Process().create_time())
+    assert Job(shutil.copytree(job.folder, tmp_path / "copy")).status().state == "interrupted"
+
+
+def test_a_job_whose_launcher_died_is_soon_known_to_be_dead(tmp_path):
+    (tmp_path / HEARTBEAT_FILE).touch()
+    assert Job(tmp_path).status().is_live
+    os.utime(tmp_path / HEARTBEAT_FILE, (time.time() - 15,) * 2)
+    assert Job(tmp_path).status().state == "interrupted"
 
 
 def test_half_a_line_hides_no_later_event(tmp_path):

@@ -24,7 +24,7 @@ def test_bad_files_are_named_and_block_no_other(cohort, tmp_path):
 def test_a_mended_file_clears_its_problem(project, cohort):
     mask = shutil.copy(cohort.labels / "synthetic_01.nii.gz", cohort.labels / "synthetic_03.nii.gz")
     rewrite(mask, lambda array: np.where(array == 2, np.uint8(7), array))
-    assert "value 7" in project.add(labels=mask).problems[0].cause
+    assert "no class: 7 (" in project.add(labels=mask).problems[0].cause
     assert project.add(labels=mask, classes={7: "other"}).masks.keys() == {"synthetic_03"}
     assert project.status().problems == ()
 

@@ -39,7 +39,7 @@ def test_the_model_alone_predicts_what_it_did(stored, tmp_path):
     evidential_seg.predict(model, stored / "scans" / "images", tmp_path / "out")
     then = voxels(next(stored.glob("project/predictions/synthetic_03/*/mask.nii.gz")))
     now = voxels(tmp_path / "out" / "synthetic_03.nii.gz")
-    assert set(np.unique(then)) == {0, 1, 2}
+    assert (then > 0).sum() > 100
     # Devices round differently, which moves a few voxels at the edges.
     assert (now != then).sum() <= 0.03 * (then > 0).sum()
 

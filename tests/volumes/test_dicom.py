@@ -4,6 +4,7 @@ import highdicom as hd
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from evidential_seg import evaluate
 from evidential_seg.specs.errors import UserError
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.volumes.discovery import find_cases
@@ -262,3 +263,13 @@ def test_the_patient_is_named_nowhere(tmp_path):
     told = f"{found} {mask.names} {(tmp_path / 'out.nii').read_bytes()}".replace(str(tmp_path), "").lower()
     assert mask.names == {1: "GTV"} and found.notices
     assert not any(word in told for word in ("familyname", "givenname", "1931"))
+
+
+def test_predictions_are_scored_against_outlines(tmp_path):
+    series = save_series(tmp_path / "ct", noise())
+    seg = save_seg(tmp_path / "seg.dcm", series)
+    for truth in (seg, save_structure_set(tmp_path / "rt.dcm", series, {"box": [(SQUARE, 2)]})):
+        mask = read_mask([Source(path=truth)], scan_in(tmp_path / "ct").grid).volume
+        write_volume(tmp_path / "predicted.nii.gz", mask)
+        result = evaluate(tmp_path / "predicted.nii.gz", truth)
+        assert (result.mean_dice, result.unit, result.problems) == (1, "mm", ())

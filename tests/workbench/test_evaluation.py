@@ -10,7 +10,7 @@ def write_plate(path, at=2, value=1):
     array[2:6, 2:6, at] = value
     image = nib.Nifti1Image(array, np.eye(4))
     image.header.set_zooms((1, 1, 3))
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     nib.save(image, path)
 
 
@@ -51,3 +51,18 @@ def test_a_cropped_truth_hides_no_false_positive(tmp_path):
     nib.save(whole, tmp_path / "predicted.nii.gz")
     nib.save(whole.slicer[1:5, 1:5, 1:4], tmp_path / "true.nii.gz")
     assert evaluate(tmp_path / "predicted.nii.gz", tmp_path / "true.nii.gz").mean_dice == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("case", "files"),
+    [
+        ("img1", ["label1"]),
+        ("img2d", ["img2d", "mask2d"]),
+        ("sub-1", ["sub-1/anat/sub-1_T1w", "derivatives/manual/sub-1/anat/sub-1_dseg"]),
+    ],
+)
+def test_the_truth_is_paired_as_init_pairs_it(tmp_path, case, files):
+    for name in (f"out/{case}", *(f"truth/{file}" for file in files)):
+        write_plate(tmp_path / f"{name}.nii.gz")
+    result = evaluate(tmp_path / "out", tmp_path / "truth")
+    assert (list(result.cases), result.mean_dice, result.problems) == ([case], 1, ())

@@ -46,8 +46,7 @@ def say_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
         cases[notice.text] += [notice.case] if notice.case else []
     for text, names in cases.items():
-        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-        subject = f"{', '.join(names[:_NAMES_SHOWN])}{more}: " if names else ""
+        subject = f"{listed(names, _NAMES_SHOWN)}: " if names else ""
         say(f"Note: {subject}{text}", aside=True)
 
 
@@ -69,6 +68,10 @@ def fail(error: UserError, *, as_json: bool) -> NoReturn:
         say_json({"error": {"cause": error.cause, "remedy": error.remedy}})
     say(f"Error: {error}", aside=True)
     sys.exit(EXIT_FAILED)
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ import typer
 
 import evidential_seg
 from evidential_seg.cli.options import AsJson, Images, ProjectPath, class_names, items, pairs, with_answers
-from evidential_seg.cli.output import conclude, counted, say, say_json, say_problems, say_table
+from evidential_seg.cli.output import conclude, counted, listed, say, say_json, say_problems, say_table
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
 from evidential_seg.volumes.answers import Answers
@@ -28,6 +28,7 @@ Names = Annotated[list[str], typer.Argument(metavar="CASE...", help="Names, as `
 
 _BARE_SHOWN = 5
 _FILES_SHOWN = 4
+_CLASSES_SHOWN = 20
 
 
 @with_answers
@@ -186,23 +187,28 @@ def _say_pairing(pairing: Sequence["Pair"]) -> None:
     shown = [*(pair for pair in pairing if pair.masks), *bare[:_BARE_SHOWN]]
     if shown:
         say()
-        rows = ((pair.case, _files(pair.scans), _files(pair.masks)) for pair in shown)
+        home = _common_folder([source.path for pair in shown for source in (*pair.scans, *pair.masks)])
+        rows = ((pair.case, _files(pair.scans, home), _files(pair.masks, home)) for pair in shown)
         say_table(("case", "scan", "mask"), rows)
         if bare[_BARE_SHOWN:]:
             say(f"and {len(bare) - _BARE_SHOWN} more without a mask (--json lists all)")
         say()
 
 
-def _files(sources: Sequence[Source]) -> str:
-    names = list(dict.fromkeys(map(_file, sources)))
-    more = f" and {len(names) - _FILES_SHOWN} more" if names[_FILES_SHOWN:] else ""
-    return ", ".join(names[:_FILES_SHOWN]) + more
+def _common_folder(paths: Sequence[Path]) -> Path | None:
+    homes = paths[0].parents[:-1]
+    return next((home for home in homes if all(home in path.parents for path in paths)), None)
 
 
-def _file(source: Source) -> str:
-    first = source.files()[0]
-    more = f" ({len(source.members)} files)" if source.members[1:] else ""
-    return f"{first.parent.name}/{first.name}{more}"
+def _files(sources: Sequence[Source], home: Path | None) -> str:
+    """A file's folder is named only where it differs from the last one's."""
+    files = {source.files()[0]: len(source.members) for source in sources}
+    names, folder = [], None
+    for file, count in files.items():
+        name = file.name if file.parent == folder else str(file.relative_to(home) if home else file)
+        names.append(f"{name} ({count} files)" if count > 1 else name)
+        folder = file.parent
+    return listed(names, _FILES_SHOWN)
 
 
 def _say_contents(overview: "Overview") -> None:
@@ -210,10 +216,11 @@ def _say_contents(overview: "Overview") -> None:
     words = {"complete": "complete", "partial": "partial", "draft": "draft", "none": "not annotated"}
     tally = ", ".join(f"{states[state]} {word}" for state, word in words.items() if states[state])
     predicted = sum(case.predicted_by is not None for case in overview.cases)
+    classes = [f"{label.value}={label.name}" for label in overview.classes]
     say(f"Project:  {overview.path}")
     say(f"Cases:    {len(overview.cases)} ({tally or 'none yet'}); {predicted} predicted")
     say(f"Channels: {', '.join(overview.channels)}")
-    say(f"Classes:  {', '.join(f'{label.value}={label.name}' for label in overview.classes) or 'none yet'}")
+    say(f"Classes:  {listed(classes, _CLASSES_SHOWN) or 'none yet'}")
 
 
 def _say_runs(overview: "Overview") -> None:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 Status = Literal["draft", "partial", "complete"]
 _HISTORY = "revisions.json"
+OUTDATED_REMEDY = "Check the mask. Then save it again or, if it still fits, run `evseg confirm`."
 DRAFTS_KEPT = 10
 """Of those that a later draft went on from."""
 
@@ -75,7 +76,7 @@ def outdated_problem(case: Case) -> Problem:
     return Problem(
         case=case.name,
         cause="Its image has changed since it was annotated, so its annotation is not trained on.",
-        remedy="Check the mask. Then save it again or, if it still fits, run `evseg confirm`.",
+        remedy=OUTDATED_REMEDY,
     )
 
 
@@ -114,7 +115,9 @@ class Annotations:
         by_number = {each.number: each for each in self.kept(case)}
         if number not in by_number:
             known = ", ".join(map(str, by_number)) or "none"
-            raise UserError(f"{case.name} has no revision {number}.", f"Old drafts are removed; it has: {known}.")
+            raise UserError(
+                f"{case.name} has no revision {number}.", f"Old drafts are removed; it has: {known}."
+            )
         return by_number[number]
 
     def is_outdated(self, case: Case) -> bool:
@@ -221,7 +224,7 @@ def _last_number(history: Sequence[Revision]) -> int:
 
 
 def _superseded(history: Sequence[Revision]) -> list[int]:
-    """Drafts that the next one went on from: not one replaced by a prediction, a restore or another writer."""
+    """Drafts that the next went on from: not one replaced by a prediction, a restore or another writer."""
     return [
         draft.number
         for draft, following in pairwise(history)

@@ -35,10 +35,15 @@ class Case(Spec):
     @classmethod
     def inspect(cls, name: str, channels: dict[str, Source]) -> Self:
         """Reads only headers."""
+        from evidential_seg.volumes.placement import placement
         from evidential_seg.volumes.reading import read_header
 
         fingerprint = _fingerprint(name, channels.values())
-        header, *_ = [read_header(source) for source in channels.values()]
+        first, *others = channels.values()
+        header = read_header(first)
+        notices = header.notices
+        for source in others:
+            notices += placement(read_header(source).grid, header.grid, source, "channel")[1]
         size = sum(file.stat().st_size for source in channels.values() for file in source.files())
         return cls(
             name=name,
@@ -46,7 +51,7 @@ class Case(Spec):
             grid=header.grid,
             fingerprint=fingerprint,
             size=size,
-            notices=header.notices,
+            notices=notices,
         )
 
     @property

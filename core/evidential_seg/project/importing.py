@@ -19,6 +19,8 @@ from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.records import digest_of
 from evidential_seg.volumes.discovery import Found, FoundCase
+from evidential_seg.volumes.labels import check_values
+from evidential_seg.volumes.layout.pairing import names_structures
 from evidential_seg.volumes.masks import Mask, read_mask
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
@@ -137,6 +139,8 @@ class Importer:
     def _import_mask(self, case: Case, sources: Sequence[Source]) -> None:
         annotations = self.store.annotations
         mask = read_mask(sources, case.grid, {label.value: label.name for label in self.store.classes.all()})
+        values = self.store.classes.values()
+        check_values(mask.volume.array, {*values, self.unknown_value or 0}, sources[0])
         files = digest_of(file for source in sources for file in source.files())
         origin = Origin(kind="imported", mask_digest=files)
         volume, history = self._with_unknown(mask), annotations.kept(case)
@@ -149,15 +153,28 @@ class Importer:
             and np.array_equal(annotations.load(case, last.number).array, volume.array)
         ):
             return
-        based_on, covers = history[-1].number if history else 0, self.store.classes.values()
+        unnamed = self._unnamed_classes(mask, sources)
+        based_on = history[-1].number if history else 0
+        covers = [value for value in values if value not in unnamed]
         annotations.save(case, volume, status, based_on=based_on, origin=origin, covers=covers)
         self._masks[case.name] = tuple(sources)
         remarks = list(mask.notices)
+        if unnamed:
+            listed = ", ".join(unnamed.values())
+            remarks.append(f"Its mask does not outline {listed}, which may lie in what it leaves unmarked.")
         if history:
             remarks.append("The imported mask follows an earlier annotation, which stays in its history.")
         if not (volume.array > 0).any():
             remarks.append("Its mask marks no structure.")
         self._notices += [Notice(text=text, case=case.name) for text in remarks]
+
+    def _unnamed_classes(self, mask: Mask, sources: Sequence[Source]) -> dict[int, str]:
+        """A structure without a file or segment of its own may just not have been drawn."""
+        if not mask.names or not any(source.structure or names_structures(source) for source in sources):
+            return {}
+        return {
+            label.value: label.name for label in self.store.classes.all() if label.value not in mask.names
+        }
 
     def _with_unknown(self, mask: Mask) -> Volume:
         if self.unknown_value is None:

@@ -8,14 +8,20 @@ from pathlib import Path
 
 from evidential_seg.project.links import refuse_links
 from evidential_seg.specs.atomic import atomic_path, remove_leftovers
+from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.records import digest_of, file_name
+from evidential_seg.specs.records import digest_of, file_name, read_record
 from evidential_seg.volumes.filenames import format_of
 
 LEDGER = ".evseg-written"
 MAPS = "maps"
 TABLE = "cases.csv"
+_CLASSES = ".evseg-classes.json"
 _ELSEWHERE = "Choose a new or empty folder for the output."
+
+
+class _ClassNames(Spec):
+    names: dict[int, str]
 
 
 class OutputFolder:
@@ -64,6 +70,14 @@ class OutputFolder:
     def remove_if_ours(self, path: Path) -> None:
         if self._is_ours(path):
             path.unlink()
+
+    def class_names(self) -> dict[int, str]:
+        """What the masks' values mean, if a model wrote them."""
+        return (read_record(self.root / _CLASSES, _ClassNames) or _ClassNames(names={})).names
+
+    def name_classes(self, names: dict[int, str]) -> None:
+        with self.writing(self.root / _CLASSES) as partial:
+            partial.write_text(_ClassNames(names=names).model_dump_json(), encoding="utf-8")
 
     def update_table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         """Keeps the earlier rows of other cases, since their masks stay in the folder too."""

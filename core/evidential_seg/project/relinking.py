@@ -8,6 +8,8 @@ from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
 
+MISSING_REMEDY = "Put it back, or name the scans' new folder with `evseg relink`."
+
 
 class Relinked(Spec):
     cases: tuple[str, ...]
@@ -16,11 +18,7 @@ class Relinked(Spec):
 
 def missing_problem(case: Case) -> Problem:
     path = next((file for file in case.files() if not file.exists()), case.reference.path)
-    return Problem(
-        case=case.name,
-        cause=f"{path} is missing.",
-        remedy="Put it back, or name the scans' new folder with `evseg relink`.",
-    )
+    return Problem(case=case.name, cause=f"{path} is missing.", remedy=MISSING_REMEDY)
 
 
 def relink(cases: Cases, folder: Path) -> Relinked:

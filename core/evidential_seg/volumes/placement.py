@@ -15,18 +15,24 @@ Role = Literal["mask", "channel"]
 
 def place(volume: Volume, onto: Grid, source: Source, role: Role) -> tuple[np.ndarray, tuple[str, ...]]:
     """The voxels of `volume` as an (i, j, k) array on `onto`, and notices of what that took."""
-    if volume.grid.matches(onto):
-        return volume.array, ()
-    if _goes_by_index(volume.grid, onto, source, role):
-        told = f"{source.path.name} was laid on its scan voxel by voxel, whatever its header says."
-        return volume.array, (told,) if onto.has_orientation else ()
-    array = resample(volume, onto, labels=role == "mask")
-    if not _overlaps(volume.grid, onto):
-        raise no_overlap(source, role)
-    notices = [f"{source.path.name} lies on another grid than its scan and was resampled in world space."]
+    resampled, notices = placement(volume.grid, onto, source, role)
+    if not resampled:
+        return volume.array, notices
     if role == "mask" and _labels_outside(volume, onto):
-        notices.append(outside_notice(source))
-    return array, tuple(notices)
+        notices += (outside_notice(source),)
+    return resample(volume, onto, labels=role == "mask"), notices
+
+
+def placement(grid: Grid, onto: Grid, source: Source, role: Role) -> tuple[bool, tuple[str, ...]]:
+    """From headers alone: whether it must be resampled, and notices. Refuses or asks as `place` would."""
+    if grid.matches(onto):
+        return False, ()
+    if _goes_by_index(grid, onto, source, role):
+        told = f"{source.path.name} was laid on its scan voxel by voxel, whatever its header says."
+        return False, (told,) if onto.has_orientation else ()
+    if not _overlaps(grid, onto):
+        raise no_overlap(source, role)
+    return True, (f"{source.path.name} lies on another grid than its scan and was resampled in world space.",)
 
 
 def no_overlap(source: Source, role: Role) -> UserError:

@@ -1,9 +1,9 @@
 """Scoring a folder of predicted masks against a folder of true ones."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from evidential_seg.project.intake import Track, untracked
-from evidential_seg.project.outputs import LEDGER
+from evidential_seg.project.outputs import LEDGER, OutputFolder
 from evidential_seg.review.metrics import Score
 from evidential_seg.review.scoring import MeanScore, Regions, mean_score, score_case
 from evidential_seg.specs.base import Spec
@@ -21,7 +21,9 @@ from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.records import file_name
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.volumes.discovery import Found, FoundCase, find_cases
+from evidential_seg.volumes.filenames import format_of
 from evidential_seg.volumes.header import Header
+from evidential_seg.volumes.layout.pairing import names_structures
 from evidential_seg.volumes.masks import read_mask
 from evidential_seg.volumes.reading import read_header
 from evidential_seg.volumes.source import Source
@@ -50,16 +52,19 @@ def evaluate(
 ) -> Evaluation:
     """Scores every true mask. A missing or unreadable prediction is a problem, and scores as an empty one."""
     answers = answers or Answers()
-    true_masks = find_cases(None, Path(truth), answers)
-    predicted = {_key(each): each for each in _find_predictions(Path(predictions), answers).cases}
-    if Path(predictions).is_file() and len(predicted) == len(true_masks.cases) == 1:
+    found = _find_predictions(Path(predictions), answers)
+    predicted = {_key(each): each for each in found.cases}
+    true_masks = _find_truth(Path(truth), answers, predicted)
+    has_file = Path(predictions).is_file() or Path(truth).is_file()
+    if has_file and len(predicted) == len(true_masks.cases) == 1:
         predicted = {_key(true_masks.cases[0]): next(iter(predicted.values()))}
     if not any(_key(each) in predicted for each in true_masks.cases):
         raise UserError(
             f"No mask in {predictions} has the name of a mask in {truth}.",
             "Give two folders that hold masks of the same cases.",
         )
-    scorer = _Scorer(regions, voxels, problems=list(true_masks.problems))
+    names = true_masks.class_names | found.class_names
+    scorer = _Scorer(regions, voxels, list(true_masks.problems), names, true_masks.unknown_value)
     for each in track(true_masks.cases, "Scoring"):
         scorer.add(each, predicted.pop(_key(each), None))
     scorer.notices += [
@@ -70,15 +75,32 @@ def evaluate(
 
 def _find_predictions(path: Path, answers: Answers) -> Found:
     """In a folder that `predict` wrote, the branches and maps further down are no cases."""
-    if not (path / LEDGER).exists():
+    home = path.parent if path.is_file() else path
+    if not (home / LEDGER).exists():
         return find_cases(None, path, answers)
+    names = OutputFolder(home).class_names()
     files = sorted(path.glob("[!.]*.nii.gz"))
+    if not files:
+        return replace(find_cases(None, path, answers), class_names=names)
     return Found(
         tuple(
             FoundCase(name=file.name.removesuffix(".nii.gz"), mask=(Source(path=file, answers=answers),))
             for file in files
-        )
+        ),
+        class_names=names,
     )
+
+
+def _find_truth(path: Path, answers: Answers, predicted: Mapping[str, FoundCase]) -> Found:
+    """Masks not named as their cases are paired as `init` would: by name, or with scans beside them."""
+    found = find_cases(None, path, answers)
+    if found.cases and all(_key(each) in predicted for each in found.cases):
+        return found
+    readings = [found, find_cases(None, path, answers, {c.name: c.mask[0] for c in predicted.values()})]
+    if path.is_dir():
+        dataset = find_cases(path, None, answers)
+        readings.insert(0, replace(dataset, cases=tuple(each for each in dataset.cases if each.mask)))
+    return max(readings, key=lambda masks: sum(_key(each) in predicted for each in masks.cases))
 
 
 def _key(case: FoundCase) -> str:
@@ -87,7 +109,10 @@ def _key(case: FoundCase) -> str:
 
 def _widest_header(truth: FoundCase, prediction: FoundCase | None) -> Header:
     """On the grid of a truth that is cropped to its structures, false positives outside it would be lost."""
-    header = read_header(truth.mask[0])
+    first = truth.mask[0]
+    if prediction is not None and names_structures(first) and format_of(first.path) != "nrrd":
+        return read_header(prediction.mask[0])  # DICOM outlines have no grid, or only the slices they mark.
+    header = read_header(first)
     if prediction is not None:
         with suppress(UserError):  # It is reported when the prediction is read.
             other = read_header(prediction.mask[0])
@@ -103,6 +128,9 @@ class _Scorer:
     regions: Regions | None
     voxels: bool
     problems: list[Problem]
+    names: dict[int, str]
+    """Named structures are numbered differently in each file, and must take the predictions' values."""
+    unknown_value: int | None
     notices: list[Notice] = field(default_factory=list)
     scores: dict[str, dict[str, Score]] = field(default_factory=dict)
     sized: set[bool] = field(default_factory=set)
@@ -110,15 +138,19 @@ class _Scorer:
     def add(self, truth: FoundCase, prediction: FoundCase | None) -> None:
         try:
             header = _widest_header(truth, prediction)
-            true = read_mask(truth.mask, header.grid)
+            true = read_mask(truth.mask, header.grid, self.names)
         except UserError as error:
             self.problems.append(Problem.of(truth.name, error))
             return
         remarks: Sequence[str] = () if self.voxels else header.notices
+        if new := {value: name for value, name in true.names.items() if self.names.get(value) != name}:
+            taken = ", ".join(f"{name} as {value}" for value, name in new.items())
+            remarks = (*remarks, f"Its true mask names its structures, which are scored: {taken}.")
+            self.names |= new
         try:
             if prediction is None:
                 raise UserError("It has no prediction.", "Predict it.")
-            predicted = read_mask(prediction.mask, header.grid, true.names)
+            predicted = read_mask(prediction.mask, header.grid, self.names)
             array, remarks = predicted.volume.array, (*remarks, *predicted.notices)
         except UserError as error:
             remedy = f"{error.remedy} Until then it scores as an empty mask."
@@ -126,7 +158,11 @@ class _Scorer:
             array = np.zeros_like(true.volume.array)
         self.sized.add(header.grid.has_geometry and not self.voxels)
         spacing = (1.0, 1.0, 1.0) if self.voxels else header.grid.spacing
-        self.scores[truth.name] = score_case(array, true.volume.array, spacing, self.regions)
+        expected = true.volume.array
+        if self.unknown_value is not None:
+            annotated = expected != self.unknown_value
+            array, expected = array * annotated, expected * annotated
+        self.scores[truth.name] = score_case(array, expected, spacing, self.regions)
         self.notices += [Notice(case=truth.name, text=text) for text in remarks]
 
     def result(self) -> Evaluation:

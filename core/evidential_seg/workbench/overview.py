@@ -6,9 +6,9 @@ from typing import Literal
 
 from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.status import JobStatus
-from evidential_seg.project.annotations import Status, outdated_problem
+from evidential_seg.project.annotations import OUTDATED_REMEDY, Status, outdated_problem
 from evidential_seg.project.cases import Case
-from evidential_seg.project.relinking import missing_problem
+from evidential_seg.project.relinking import MISSING_REMEDY, missing_problem
 from evidential_seg.project.store import Store
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import LabelClass
@@ -50,8 +50,10 @@ def overview(store: Store) -> Overview:
     cases = tuple(case_state(store, case) for case in store.cases.all())
     runs = tuple(_run_state(store, run.number) for run in store.runs.all())
     problems = [*store.cases.problems(), *(problem for case in cases for problem in case.problems)]
-    names = {case.name for case in cases}
-    problems += [problem for run in runs[-1:] for problem in run.problems if problem.case in names]
+    # The cases say whether these two still hold.
+    names, rechecked = {case.name for case in cases}, (MISSING_REMEDY, OUTDATED_REMEDY)
+    earlier = runs[-1].problems if runs else ()
+    problems += [problem for problem in earlier if problem.case in names and problem.remedy not in rechecked]
     job = live_job(store)
     return Overview(
         path=store.root,

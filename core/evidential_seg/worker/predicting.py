@@ -54,6 +54,7 @@ def write_folder(context: Context, task: PredictTask) -> bool:
         context.report(problem.case, UserError(problem.cause, problem.remedy))
     out, rows = OutputFolder(task.out), []
     out.remove_leftovers()
+    out.name_classes({label.value: label.name for label in task.classes})
 
     def save(case: Case, result: Result) -> None:
         _write_files(out, case, result)

@@ -44,7 +44,7 @@ def dicom_entries(paths: Sequence[Path], root: Path, answers: Answers, findings:
         if several := next((study for study in studies.values() if len(study) > 1), None):
             findings.notices.append(
                 f"Each DICOM series is a case, also where a study has several ({_listed(several)}). "
-                "To use only some, or several as channels, give --series once for each."
+                "To use only some, or several as channels, name them with --series A,B."
             )
     return entries + [replace(_entry([mask], root, answers), is_mask=True) for mask in masks]
 
