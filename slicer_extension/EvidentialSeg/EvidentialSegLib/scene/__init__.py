@@ -1,0 +1,1 @@
+"""The open case as MRML nodes. Nothing here needs Qt."""
