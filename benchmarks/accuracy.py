@@ -16,9 +16,9 @@ from typing import Any
 
 import nibabel
 import numpy as np
+from evidential_seg.specs.methods import METHODS
 
 from benchmarks.results import measured
-from evidential_seg.specs.methods import METHODS
 
 
 def evseg(*arguments: str | Path) -> tuple[Any, float]:

@@ -14,16 +14,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-
-from benchmarks.packs import dice_by_class, read_pack, training_job
-from benchmarks.results import measured
-from benchmarks.step_speed import time_steps
 from evidential_seg.engine.device import choose_device
 from evidential_seg.engine.job import Hooks
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.trainer import train
 from evidential_seg.specs.events import Planned, TrainingEvent
 from evidential_seg.specs.request import TrainRequest
+
+from benchmarks.packs import dice_by_class, read_pack, training_job
+from benchmarks.results import measured
+from benchmarks.step_speed import time_steps
 
 ENGINE_TESTS = Path(__file__).parents[1] / "tests" / "engine"
 

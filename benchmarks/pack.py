@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-
-from benchmarks.packs import PackedScan, Role, write_pack
 from evidential_seg.volumes.discovery import find_cases
 from evidential_seg.volumes.masks import read_mask
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.volumes.reading import read_channels
+
+from benchmarks.packs import PackedScan, Role, write_pack
 
 
 def read_folder(images: Path, labels: Path, role: Role) -> Iterator[PackedScan]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-
 from evidential_seg.engine.job import Case, Labels, TrainingJob
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.specs.classes import LabelClass

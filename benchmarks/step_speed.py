@@ -9,19 +9,20 @@ from pathlib import Path
 
 import numpy as np
 import torch
-
-from benchmarks.packs import PackedScan, training_job
-from benchmarks.results import measured
 from evidential_seg.engine.augmentation import augment
 from evidential_seg.engine.batch import Crops
-from evidential_seg.engine.cohort import survey
 from evidential_seg.engine.device import Device, choose_device
 from evidential_seg.engine.job import Hooks
 from evidential_seg.engine.learner import Learner
 from evidential_seg.engine.methods import Method, build_method
-from evidential_seg.engine.planner import Resources, make_plan
+from evidential_seg.engine.planning.cohort import survey
+from evidential_seg.engine.planning.planner import make_plan
+from evidential_seg.engine.planning.resources import Resources
 from evidential_seg.engine.sampling import Example, Sampler
 from evidential_seg.specs.request import TrainRequest
+
+from benchmarks.packs import PackedScan, training_job
+from benchmarks.results import measured
 
 # Shape, spacing and classes.
 SCANS = {"3-D": ((180, 140, 88), (1.0, 1.0, 1.0), 2), "2-D": ((256, 256, 10), (1.0, 1.0, 10.0), 4)}

@@ -4,10 +4,10 @@ import time
 
 import numpy as np
 import pytest
-
-from evidential_seg.engine.cohort import survey
 from evidential_seg.engine.job import Case, Hooks, Labels, TrainingJob
-from evidential_seg.engine.planner import Resources, make_plan
+from evidential_seg.engine.planning.cohort import survey
+from evidential_seg.engine.planning.planner import make_plan
+from evidential_seg.engine.planning.resources import Resources
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.request import TrainRequest
 

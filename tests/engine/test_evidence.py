@@ -4,12 +4,11 @@ import math
 
 import pytest
 import torch
+from evidential_seg.engine import evidence as ev
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.distributions import Dirichlet, kl_divergence
 from torch.testing import assert_close
-
-from evidential_seg.engine import evidence as ev
 
 quickly = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 

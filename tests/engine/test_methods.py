@@ -1,10 +1,10 @@
 import pytest
 import torch
-from torch.distributions import Dirichlet, kl_divergence
-
 from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.methods import build_method
 from evidential_seg.specs.methods import METHODS
+from torch.distributions import Dirichlet, kl_divergence
+
 from tests.engine.scenes import cohort, job_in, plan_for
 from tests.engine.test_evidence import dempster_long_form
 

@@ -3,9 +3,9 @@ import math
 
 import numpy as np
 import pytest
-
-from evidential_seg.engine.planner import step_bytes
+from evidential_seg.engine.planning.resources import step_bytes
 from evidential_seg.specs.errors import UserError
+
 from tests.engine.scenes import as_case, cohort, job_in, plan_for, scene
 
 LARGE = {"shape": (160, 140, 100), "labelled": 1, "unlabelled": 0}

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-
 from evidential_seg.engine import predictor as predictor_module
 from evidential_seg.engine import windows
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.trainer import train
 from evidential_seg.specs.errors import UserError
+
 from tests.engine.scenes import cohort, dice, job_in, scene
 
 MM = (1, 1, 1)

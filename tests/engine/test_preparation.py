@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from torch.testing import assert_close
-
 from evidential_seg.engine.pieces import keep_largest_pieces
 from evidential_seg.engine.preparation import Frame, prepare_image, prepare_labels
 from evidential_seg.engine.resampling import Resampler, split, whole
 from evidential_seg.specs.plan import Preparation
+from torch.testing import assert_close
+
 from tests.engine.scenes import scene
 
 

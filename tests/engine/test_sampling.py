@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
-
 from evidential_seg.engine.augmentation import augment
 from evidential_seg.engine.batch import Crops
 from evidential_seg.engine.sampling import Example, Sampler
 from evidential_seg.specs.plan import Augmentation
+
 from tests.engine.scenes import cohort, job_in, on_each_device, plan_for
 
 

@@ -3,8 +3,6 @@ import dataclasses
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
-
 from evidential_seg.engine import clock, run, trainer
 from evidential_seg.engine.device import choose_device
 from evidential_seg.engine.job import Hooks
@@ -12,6 +10,8 @@ from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.trainer import train
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.model import read_model_metadata
+from safetensors.torch import load_file
+
 from tests.engine.scenes import (
     CLASSES,
     as_case,
@@ -88,7 +88,7 @@ def test_a_seed_repeats_a_run(tmp_path):
 @on_each_device
 def test_stop_keeps_a_model_and_resume_finishes_it(tmp_path, monkeypatch, device):
     monkeypatch.setattr(clock.Interval, "is_due", lambda interval: interval.seconds < 1)
-    job, countdown = job_in(tmp_path, cohort(), steps=250, device=device), iter(range(229, -1, -1))
+    job, countdown = job_in(tmp_path, cohort(), steps=250, device=device), iter(range(231, -1, -1))
     assert not train(job, Hooks(should_stop=lambda: not next(countdown)))
     assert read_model_metadata(job.model_path).steps == 230
     assert train(job)

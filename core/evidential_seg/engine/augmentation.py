@@ -7,7 +7,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from evidential_seg.engine.batch import Batch, Crops
-from evidential_seg.engine.knobs import X
 from evidential_seg.specs.classes import UNKNOWN
 from evidential_seg.specs.plan import Plan
 
@@ -23,7 +22,7 @@ def augment(crops: Crops, plan: Plan) -> Batch:
         + UNKNOWN
     )
     if settings.intensity:
-        images = _vary_intensity(images, settings.intensity) * (labels >= 0 if X.get("maskpad") else 1)
+        images = _vary_intensity(images, settings.intensity)
     if settings.paste_share:
         pasted = _random_boxes(images, settings.paste_share)
         # A patch has one set of covered classes, so only patches that agree on it can be mixed.
@@ -34,7 +33,7 @@ def augment(crops: Crops, plan: Plan) -> Batch:
 
 
 def _enlarge(lattice: Tensor, shape: Sequence[int]) -> Tensor:
-    """Linear interpolation, corner to corner. One product per axis is several times faster than `interpolate`."""
+    """Linear interpolation, corner to corner. It is one matrix product for each axis."""
     for size in shape:
         points = lattice.shape[2]
         positions = torch.linspace(0, points - 1, size, device=lattice.device)
@@ -45,23 +44,18 @@ def _enlarge(lattice: Tensor, shape: Sequence[int]) -> Tensor:
 
 def _vary_intensity(images: Tensor, strength: float) -> Tensor:
     space = tuple(range(2, images.ndim))
-    gamma, contrast, brightness, noise, sharpness = strength * torch.randn(
-        5, *images.shape[:2], *[1] * len(space), device=images.device
+    gamma, contrast, brightness, noise = strength * torch.randn(
+        4, *images.shape[:2], *[1] * len(space), device=images.device
     ).clamp(-2, 2)
-    if X.get("blur"):
-        pool = functional.avg_pool2d if len(space) == 2 else functional.avg_pool3d
-        images = torch.lerp(images, pool(images, 3, 1, 1), (sharpness * 0.5).clamp(-1, 1))
     low = images.amin(space, keepdim=True)
     span = images.amax(space, keepdim=True) - low + 1e-3
     bias_lattice = torch.randn(*images.shape[:2], *[3] * len(space), device=images.device)
-    bias = _enlarge(bias_lattice * (X.get("bias", 0.15) * strength), images.shape[2:])
-    shaded = (
-        (((images - low) / span) + 1e-6).log() * (X.get("gamma", 0.25) * gamma).exp() + bias
-    ).exp() * span
+    bias = _enlarge(bias_lattice * (0.15 * strength), images.shape[2:])
+    shaded = ((((images - low) / span) + 1e-6).log() * (0.25 * gamma).exp() + bias).exp() * span
     # The scan's own normalisation would undo most of a change in overall level.
     shaded = shaded + (images - shaded).mean(space, keepdim=True)
     grain = (torch.rand_like(images) - 0.5) * (0.3 * noise.clamp(min=0))
-    return shaded * (X.get("contrast", 0.15) * contrast).exp() + X.get("contrast", 0.15) * brightness + grain
+    return shaded * (0.15 * contrast).exp() + 0.15 * brightness + grain
 
 
 def _random_boxes(images: Tensor, share: float) -> Tensor:

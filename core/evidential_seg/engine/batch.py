@@ -37,7 +37,7 @@ class Batch(NamedTuple):
         return (self.labels == indices[:, None]).float(), (self.labels >= 0).float()
 
     def fold_uncovered(self, values: Tensor) -> Tensor:
-        """Counts uncovered classes as background, in (batch, branch, class, voxel) evidence or probabilities."""
+        """Counts uncovered classes as background, in (batch, branch, class, voxel) evidence."""
         if not self.uncovered.shape[1]:
             return values
         moved = values * self.uncovered[:, None, :, None]

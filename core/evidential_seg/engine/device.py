@@ -17,7 +17,7 @@ class Device:
     precision: torch.dtype
     name: str
     speed: float
-    """Nominal, as a multiple of two desktop cores with bf16. A measured one would make plans differ by chance."""
+    """Nominal, with 1 for two cores with bf16. A measured one would make plans differ by chance."""
 
     @property
     def is_cuda(self) -> bool:

@@ -9,8 +9,6 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from evidential_seg.engine.knobs import X
-
 # Calls that run as usual first, so that cuDNN has picked its kernels and the optimiser has its state.
 _WARM_UP_CALLS = 3
 # The host prepares this many steps ahead and no more, or the clock and Stop would lag.
@@ -44,7 +42,7 @@ class GraphedCall:
 
     def _call_with_fastest_kernels(self) -> None:
         # Only here: prediction meets too many shapes to time the kernels for each.
-        with torch.backends.cudnn.flags(enabled=True, benchmark=bool(X.get("bench", 1))):
+        with torch.backends.cudnn.flags(enabled=True, benchmark=True):
             self._function(*self._inputs)
 
     def _warm_up(self) -> None:

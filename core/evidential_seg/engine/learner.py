@@ -11,7 +11,6 @@ from evidential_seg.engine.augmentation import augment
 from evidential_seg.engine.batch import Crops
 from evidential_seg.engine.device import Device
 from evidential_seg.engine.graphs import GraphedCall
-from evidential_seg.engine.knobs import X
 from evidential_seg.engine.methods import Method
 from evidential_seg.specs.plan import Optimiser
 
@@ -21,7 +20,7 @@ _LARGEST_GRADIENT_NORM = 2.0
 def learning_rate(settings: Optimiser, fraction: float) -> float:
     if settings.kind == "sgd":
         return settings.learning_rate * (1 - fraction) ** 0.9
-    return settings.learning_rate * min(0.05 + fraction / 0.03, 1.0, (1 - fraction) / X.get("decay", 0.5))
+    return settings.learning_rate * min(0.05 + fraction / 0.03, 1.0, (1 - fraction) / 0.5)
 
 
 class Learner:
@@ -44,12 +43,7 @@ class Learner:
         )
         self._loss_sums: dict[str, Tensor] = {}
         self._steps_summed = 0
-        self._losses = (
-            torch.compile(self._losses_eager, dynamic=False) if X.get("compile") else self._losses_eager
-        )
-        self._update = GraphedCall(
-            self._run, device.place, record=device.is_cuda and not scaled and X.get("graph", 1)
-        )
+        self._update = GraphedCall(self._run, device.place, record=device.is_cuda and not scaled)
 
     def step(self, crops: Crops, step: int, fraction: float) -> None:
         settings = self.method.plan.optimiser
@@ -99,16 +93,13 @@ class Learner:
                 for name, value in under(f"optimiser/{index}/").items()
             }
 
-    def _losses_eager(self, batch, weights):
-        with self._device.autocast():
-            scores = self.method(batch.images)
-        return self.method.losses(scores, batch, weights)
-
     def _run(self, scalars: Tensor, *crops: Tensor) -> None:
         rate, forgetting, *weights = scalars.unbind()
         self._learning_rate.copy_(rate)
         batch = augment(Crops(*crops), self.method.plan)
-        losses = self._losses(batch, dict(zip(self._weight_names, weights, strict=True)))
+        with self._device.autocast():
+            scores = self.method(batch.images)
+        losses = self.method.losses(scores, batch, dict(zip(self._weight_names, weights, strict=True)))
         self._optimiser.zero_grad()
         self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         if self.method.plan.optimiser.kind == "adamw":

@@ -41,9 +41,15 @@ def load_model(path: Path) -> tuple[Method, ModelMetadata]:
 
 def inherit_weights(
     method: Method, classes: tuple[LabelClass, ...], channels: tuple[str, ...], path: Path
-) -> ModelMetadata | None:
-    """Starts `method` from an earlier model, if that sees scans alike. New classes and levels start fresh."""
-    earlier, metadata = load_model(path)
+) -> str | None:
+    """Starts `method` from an earlier model and returns that one's id, if it is whole and sees scans alike.
+
+    Classes and levels that it lacks start fresh.
+    """
+    try:
+        earlier, metadata = load_model(path)
+    except UserError:
+        return None
     if metadata.channels != channels or _lineage(metadata.plan) != _lineage(method.plan):
         return None
     old_values = [0, *(label.value for label in metadata.classes)]
@@ -57,7 +63,7 @@ def inherit_weights(
         for row, value in enumerate([0, *(label.value for label in classes)]):
             if value in old_values:
                 weights[name][row] = inherited[old_values.index(value)]
-    return metadata
+    return metadata.id
 
 
 def _lineage(plan: Plan) -> tuple[object, ...]:

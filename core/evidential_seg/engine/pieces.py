@@ -38,7 +38,7 @@ def find_pieces(mask: np.ndarray, classes: Collection[int]) -> Iterator[Pieces]:
 def keep_largest_pieces(
     mask: np.ndarray, classes: Collection[int], doubt: np.ndarray | None = None
 ) -> list[RemovedPiece]:
-    """Cuts `mask` in place, returns the sizeable pieces that went, and marks them fully in `doubt` (uint8)."""
+    """Cuts `mask` in place. Sizeable pieces that go are returned, and set to 255 in `doubt`."""
     removed = []
     for index, box, numbers, sizes in find_pieces(mask, classes):
         largest = sizes.argmax()

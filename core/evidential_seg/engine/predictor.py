@@ -14,7 +14,7 @@ from evidential_seg.engine.methods import Method
 from evidential_seg.engine.model_file import load_model
 from evidential_seg.engine.pieces import RemovedPiece, keep_largest_pieces
 from evidential_seg.engine.preparation import Frame, prepare_image
-from evidential_seg.engine.resampling import Box, Resampler, box_shape, split, whole
+from evidential_seg.engine.resampling import Box, Resampler, box_shape, in_last_axes, split, whole
 from evidential_seg.engine.windows import blended_scores, block_voxels
 from evidential_seg.specs.methods import UNCERTAINTY, method_spec
 from evidential_seg.specs.model import ModelMetadata
@@ -88,7 +88,7 @@ class Predictor:
     def _chunks(
         self, image: Tensor, frame: Frame, maps: bool
     ) -> Iterator[tuple[Box, Resampler, dict[str, Tensor]]]:
-        """Yields a box of the scan, the prepared-grid probabilities and maps around it, and what enlarges them."""
+        """Yields boxes of the scan, each with the coarse values around it and what enlarges them."""
         to_source = Resampler.between(frame.shape, frame.source_shape)
         enlargement = math.prod(frame.source_shape) / math.prod(frame.shape)
         for block in split(whole(frame.source_shape), block_voxels(self.method) * enlargement):
@@ -100,7 +100,7 @@ class Predictor:
                 box = tuple(
                     slice(a.start + b.start, a.stop + b.start) for a, b in zip(chunk, block, strict=True)
                 )
-                yield box, resample, {name: part[(..., *needed)] for name, part in values.items()}
+                yield box, resample, {name: part[in_last_axes(needed)] for name, part in values.items()}
 
     def _interpret(self, scores: Tensor, maps: bool) -> dict[str, Tensor]:
         ensemble, branches = self.method.interpret(scores)

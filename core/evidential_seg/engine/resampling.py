@@ -5,12 +5,14 @@ Any box of the result can be computed from just the box of the input that it dep
 
 import math
 from collections.abc import Iterator, Sequence
+from types import EllipsisType
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 Box = tuple[slice, ...]
+Index = tuple[EllipsisType | slice, ...]
 
 
 def whole(shape: Sequence[int]) -> Box:
@@ -19,6 +21,10 @@ def whole(shape: Sequence[int]) -> Box:
 
 def box_shape(box: Box) -> tuple[int, ...]:
     return tuple(side.stop - side.start for side in box)
+
+
+def in_last_axes(box: Box) -> Index:
+    return (..., *box)
 
 
 def split(box: Box, most_voxels: float) -> Iterator[Box]:
@@ -43,7 +49,7 @@ class Resampler(NamedTuple):
 
     def __call__(self, values: Tensor) -> Tensor:
         # Shrink first and enlarge last, so that the intermediate results stay small.
-        for axis in sorted(range(-len(self.matrices), 0), key=lambda axis: self._growth(axis)):
+        for axis in sorted(range(-len(self.matrices), 0), key=self._growth):
             matrix = self.matrices[axis].to(values.device)
             if axis == -1:
                 values = values @ matrix.T

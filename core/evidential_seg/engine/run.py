@@ -9,12 +9,12 @@ from safetensors.torch import load_file
 
 from evidential_seg.engine.cache import PreparedCache
 from evidential_seg.engine.clock import Clock, Interval
-from evidential_seg.engine.cohort import Cohort, left_out
 from evidential_seg.engine.device import Device
 from evidential_seg.engine.job import Hooks, TrainingJob
 from evidential_seg.engine.learner import Learner
 from evidential_seg.engine.methods import build_method
 from evidential_seg.engine.model_file import inherit_weights, save_model, save_tensors
+from evidential_seg.engine.planning.cohort import Cohort, left_out
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.sampling import Example, Sampler
 from evidential_seg.engine.unlabelled import UnlabelledPool, label_prepared
@@ -26,6 +26,7 @@ from evidential_seg.specs.plan import Plan
 _SAVE_SECONDS = 20.0
 # Before this share of a run, a class that is not predicted yet is no cause for alarm.
 _GRACE = 0.25
+_STARTING_ANEW = "The last model does not fit this plan, so training starts anew."
 
 
 class Run:
@@ -55,6 +56,8 @@ class Run:
         columns = len(job.classes) + 1 if any(example.uncovered for example in self._labelled) else 0
         self._sampler = Sampler(plan, largest_shape, columns, seed, pin=device.is_cuda)
         self._clock = Clock(job.request, job.started_at, step, fraction)
+        if job.request.minutes and self._clock.seconds_left < 30 * job.request.minutes * (1 - fraction):
+            hooks.emit(Notice(text="Starting up took over half of the time. Train again, or for longer."))
 
     def train(self) -> bool:
         """Returns False if it was stopped."""
@@ -88,14 +91,10 @@ class Run:
             self._parent_id = read_model_metadata(job.model_path).parent_id
             torch.manual_seed(job.request.seed + int(state["step"]))
             return learner, int(state["step"]), float(state["fraction"])
-        if job.previous_model and not job.request.from_scratch:
-            parent = inherit_weights(method, job.classes, job.channels, job.previous_model)
-            self._parent_id = parent.id if parent else None
-            start = (
-                "Continuing from the last model."
-                if parent
-                else "The last model does not fit this plan: starting anew."
-            )
+        # The paper's recipe starts from random weights.
+        if job.previous_model and not job.request.from_scratch and self._plan.recipe == "auto":
+            self._parent_id = inherit_weights(method, job.classes, job.channels, job.previous_model)
+            start = "Continuing from the last model." if self._parent_id else _STARTING_ANEW
             self._hooks.emit(Notice(text=start))
         return Learner(method, self._device), 0, 0.0
 

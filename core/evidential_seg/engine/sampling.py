@@ -8,13 +8,14 @@ import numpy as np
 import torch
 
 from evidential_seg.engine.batch import Crops
-from evidential_seg.engine.knobs import X
 from evidential_seg.engine.preparation import with_slice_axis
+from evidential_seg.engine.resampling import in_last_axes
 from evidential_seg.engine.warps import random_warps, reach
 from evidential_seg.specs.classes import UNKNOWN
 from evidential_seg.specs.plan import Plan
 
 _SPOTS_PER_CLASS = 2000
+_BACKGROUND_STRIDE = 7
 
 
 @dataclass
@@ -34,8 +35,10 @@ class Example:
         foreground = np.flatnonzero(flat > 0)
         classes = flat[foreground]
         by_class = {int(index): foreground[classes == index] for index in np.unique(classes)}
-        if flat.min() == UNKNOWN:
-            by_class[0] = np.flatnonzero(flat == 0)
+        # Patches of nothing but padding, air or a stripped background would teach little.
+        first_channel = self.image[0].ravel()[::_BACKGROUND_STRIDE].astype(np.float32)
+        in_body = first_channel > np.percentile(first_channel, 5) + 0.02
+        by_class[0] = np.flatnonzero((flat[::_BACKGROUND_STRIDE] == 0) & in_body) * _BACKGROUND_STRIDE
         for index, voxels in by_class.items():
             if voxels.size:
                 self.spots[index] = voxels[:: math.ceil(voxels.size / _SPOTS_PER_CLASS)].copy()
@@ -69,8 +72,8 @@ class Sampler:
         images = self._buffer((plan.batch, len(examples[0].image), *self._crop), torch.float16)
         labels = self._buffer((plan.batch, 1, *self._crop), torch.int16)
         uncovered = self._buffer((plan.batch, self._classes), torch.float32).zero_()
-        for row, (example, corner) in enumerate(zip(examples, corners.tolist(), strict=True)):
-            box = (..., *(slice(start, start + size) for start, size in zip(corner, self._crop, strict=True)))
+        for row, (example, corner) in enumerate(zip(examples, corners, strict=True)):
+            box = in_last_axes(tuple(map(slice, corner, corner + self._crop)))
             _fill(images.numpy()[row], example.image[box], 0)
             _fill(labels.numpy()[row], None if example.labels is None else example.labels[None][box], UNKNOWN)
             for index in example.uncovered:
@@ -95,8 +98,9 @@ class Sampler:
                 centres[row] = np.add(np.unravel_index(spots[int(choice[1] * len(spots))], shapes[row]), 0.5)
         spare = shapes - self._patch
         corners = (centres - self._patch / 2).clip(np.minimum(spare, 0), np.maximum(spare, 0))
-        # A patch may hang over the scan's edge, or the network would learn where things are in it.
-        corners += self._random.uniform(-1, 1, shapes.shape) * (self._patch - 1) * X.get("jitter", 0.12)
+        corners += (
+            self._random.uniform(-1, 1, shapes.shape) * (self._patch - 1) * self._plan.augmentation.shift
+        )
         return corners.round() + self._patch / 2
 
     def _buffer(self, shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:

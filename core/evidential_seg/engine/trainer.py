@@ -7,11 +7,12 @@ import shutil
 import torch
 
 from evidential_seg.engine.cache import PreparedCache
-from evidential_seg.engine.cohort import survey
 from evidential_seg.engine.device import choose_device, is_out_of_memory
 from evidential_seg.engine.job import Hooks, TrainingJob
-from evidential_seg.engine.plan_text import describe
-from evidential_seg.engine.planner import Resources, make_plan, step_bytes
+from evidential_seg.engine.planning.cohort import survey
+from evidential_seg.engine.planning.description import describe
+from evidential_seg.engine.planning.planner import make_plan
+from evidential_seg.engine.planning.resources import Resources, step_bytes
 from evidential_seg.engine.run import Run
 from evidential_seg.specs.atomic import atomic_path
 from evidential_seg.specs.errors import UserError
@@ -25,6 +26,8 @@ def train(job: TrainingJob, hooks: Hooks = Hooks()) -> bool:  # noqa: B008
     method_spec(job.request.method)
     device = choose_device(job.request.device)
     cohort = survey(job, hooks)
+    if cohort is None:
+        return False
     classes = len(job.classes) + 1
     if job.plan_path.exists():
         plan = Plan.model_validate_json(job.plan_path.read_bytes())
@@ -45,7 +48,7 @@ def train(job: TrainingJob, hooks: Hooks = Hooks()) -> bool:  # noqa: B008
         gc.collect()
         torch.cuda.empty_cache()
         smaller = make_plan(
-            job.request, cohort, classes, Resources(device.speed, step_bytes(plan, classes) * 0.7)
+            job.request, cohort, classes, Resources(device.speed, step_bytes(plan, classes) * 0.75)
         )
         if step_bytes(smaller, classes) >= step_bytes(plan, classes):
             raise UserError(f"Even the smallest plan ran out of memory on {device}.", "Close other programs.")

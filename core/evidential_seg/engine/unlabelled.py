@@ -13,7 +13,6 @@ import torch
 from evidential_seg.engine.cache import PreparedCache
 from evidential_seg.engine.device import Device
 from evidential_seg.engine.job import Case
-from evidential_seg.engine.knobs import X
 from evidential_seg.engine.methods import Method
 from evidential_seg.engine.pieces import keep_largest_pieces
 from evidential_seg.engine.resampling import box_shape, split, whole
@@ -71,7 +70,7 @@ class UnlabelledPool:
             self._credit += self._credit_per_step
             if self._waiting and self._credit > 0:
                 case = self._waiting.popleft()
-                self._credit -= window_voxels(self._teacher, self._cache.frame(case).shape)
+                self._credit -= window_voxels(self._teacher.plan, self._cache.frame(case).shape)
                 if self._admit(case):
                     self._waiting.append(case)
 
@@ -95,10 +94,6 @@ class UnlabelledPool:
     def _pseudo_labels(self, case: Case, image: torch.Tensor) -> np.ndarray:
         labels = label_prepared(self._teacher, image, self._device)
         keep_largest_pieces(labels, self._single_piece_classes)
-        if X.get("fgpiece"):
-            whole_mask = (labels > 0).astype(np.uint8)
-            keep_largest_pieces(whole_mask, {1})
-            labels[whole_mask == 0] = 0
         if case.labels is not None:
             drawn = self._cache.labels(case, case.labels)
             may_be_newer_class = (drawn == 0) & np.isin(labels, list(case.labels.uncovered))

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from evidential_seg.engine.knobs import X
 from evidential_seg.specs.plan import Plan
 
 _LATTICE = 5
@@ -32,7 +31,7 @@ def random_warps(plan: Plan, random: np.random.Generator) -> np.ndarray:
     points = lattice.reshape(dimensions, -1)
 
     # Some patches stay as they are: prediction sees scans that no interpolation has blurred.
-    warped = (random.random((count, 1, 1)) < X.get("warped", 0.8)).astype(float)
+    warped = (random.random((count, 1, 1)) < 0.8).astype(float)
     bends = random.normal(size=(count, *points.shape)) * settings.elastic * sides[:, None]
     zoom = settings.zoom ** (
         random.uniform(-1, 1, (count, 1, 1)) + random.uniform(-0.4, 0.4, (count, dimensions, 1))

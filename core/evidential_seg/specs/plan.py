@@ -24,7 +24,7 @@ class Preparation(Spec):
 
     spacing: tuple[float, ...]
     """Millimetres."""
-    ct_windows: tuple[CtWindow | None, ...]
+    ct_windows: tuple[CtWindow | None, ...] = ()
     """One per channel. A channel without one is standardised scan by scan."""
     slice_axis: int = 2
     """In 2-D, the axis to slice along in a scan that has no clearly thickest one."""
@@ -45,6 +45,8 @@ class Network(Spec):
 class Augmentation(Spec):
     foreground_share: float = 0.0
     """Of patches that are placed on a structure."""
+    shift: float = 0.0
+    """How far a patch is moved from its place, even over the scan's edge, as a share of the patch."""
     mirror: bool = False
     """Left to right."""
     quarter_turns: bool = False
@@ -92,7 +94,7 @@ class Plan(Spec):
     network: Network
     patch: tuple[int, ...]
     batch: int
-    unlabelled_batch: int
+    unlabelled_batch: int = 0
     """The part of `batch` that is drawn from unlabelled scans."""
     augmentation: Augmentation
     optimiser: Optimiser
@@ -100,7 +102,7 @@ class Plan(Spec):
     pseudo_labels: PseudoLabels | None = None
     window: tuple[int, ...]
     window_stride: tuple[int, ...]
-    """Prediction slides `window` in steps of at most this."""
+    """Prediction slides a window of at most `window`, overlapping by at least `window` less this."""
     single_piece_classes: tuple[int, ...] = ()
     """Indices of classes that are one piece in every complete annotation."""
     constant_classes: tuple[int, ...] = ()

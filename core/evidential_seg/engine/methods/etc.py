@@ -7,12 +7,14 @@ from torch import Tensor
 
 from evidential_seg.engine import evidence as ev
 from evidential_seg.engine.batch import Batch
-from evidential_seg.engine.knobs import X
 from evidential_seg.engine.methods.base import Interpretation, Method
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.specs.plan import Plan
 
 BRANCH = -3
+_LOG_EVIDENCE_LIMIT = 10.0
+# Weights in the auto recipe: of the cross-entropy on background and on foreground, and of the Dice loss.
+_MIXES = {"conservative": (2.0, 0.7, 0.5), "progressive": (0.3, 2.1, 1.0), "fusion": (1.0, 1.0, 1.0)}
 
 
 class EtcNet(Method):
@@ -87,23 +89,16 @@ def consistency_losses(evidence: Tensor, probabilities: Tensor, weight: Tensor) 
 class QuickEtcNet(EtcNet):
     """Made to learn in minutes. Every branch gets both losses, in a mix that gives it its character."""
 
-    # (background, foreground) weights of the cross-entropy, then the weight of the Dice loss.
-    _MIXES = (
-        X.get("mixes")
-        and dict(zip(("conservative", "progressive", "fusion"), X["mixes"]))
-        or {"conservative": (2.0, 0.7, 0.5), "progressive": (0.3, 2.1, 1.0), "fusion": (1.0, 1.0, 1.0)}
-    )
-    _LOG_EVIDENCE_LIMIT = 10.0
     mixes: Tensor
 
     def __init__(self, plan: Plan, channels: int, classes: int) -> None:
         super().__init__(plan, channels, classes)
-        rows = [[back, *[fore] * (classes - 1), dice] for back, fore, dice in self._MIXES.values()]
+        rows = [[back, *[fore] * (classes - 1), dice] for back, fore, dice in _MIXES.values()]
         self.register_buffer("mixes", torch.tensor(rows), persistent=False)
 
     def evidence(self, scores: Tensor) -> Tensor:
         # Softplus needs huge scores to be sure of anything; a bounded exponential gets there in few steps.
-        return (torch.tanh(scores / self._LOG_EVIDENCE_LIMIT) * self._LOG_EVIDENCE_LIMIT).exp()
+        return (torch.tanh(scores / _LOG_EVIDENCE_LIMIT) * _LOG_EVIDENCE_LIMIT).exp()
 
     def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
         return {"consistency": self.plan.consistency.weight * ev.gaussian_ramp(2 * fraction)}
@@ -119,6 +114,6 @@ class QuickEtcNet(EtcNet):
         dice = ev.dice_loss(probabilities, truth, known)[:, 1:].mean(1, keepdim=True)
         supervised = (torch.cat([cross_entropy, dice], 1) * self.mixes).sum(1)
         return {
-            **dict(zip(self._MIXES, supervised.unbind(), strict=True)),
+            **dict(zip(_MIXES, supervised.unbind(), strict=True)),
             **consistency_losses(evidence, probabilities, weights["consistency"]),
         }

@@ -7,7 +7,6 @@ convolution, which is slow on a CPU.
 import torch
 from torch import Tensor, nn
 
-from evidential_seg.engine.knobs import X
 from evidential_seg.engine.networks.layers import (
     CONVOLUTION,
     AddSkip,
@@ -46,19 +45,13 @@ class SlimNet(BranchedNet):
         def up(level: int) -> nn.Module:
             width = widths[level]
             narrow = pointwise(widths[level + 1], width, 1, bias=False)
-            mode = {2: "bilinear", 3: "trilinear"}[dimensions] if X.get("linear") else "nearest"
-            enlarge = _Enlarge(scale_factor=tuple(map(float, spec.strides[level])), mode=mode)
+            enlarge = _Enlarge(scale_factor=tuple(map(float, spec.strides[level])))
             return AddSkip(nn.Sequential(narrow, enlarge), convolution_block(dimensions, width, width))
 
         levels, width = range(len(spec.strides)), widths[0]
         encoder = Encoder([convolution_block(dimensions, channels, width), *map(down, levels)])
         super().__init__(
             nn.Sequential(encoder, Decoder(map(up, levels))),
-            [
-                nn.Sequential(pointwise(width, width, 1), nn.ReLU(inplace=True))
-                if X.get("hidden", 1)
-                else nn.Identity()
-                for _ in range(branches)
-            ],
+            [nn.Sequential(pointwise(width, width, 1), nn.ReLU(inplace=True)) for _ in range(branches)],
             [pointwise(width, classes, 1) for _ in range(branches)],
         )

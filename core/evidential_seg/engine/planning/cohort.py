@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from evidential_seg.engine.fingerprint import Fingerprint, fingerprint
 from evidential_seg.engine.job import Case, Hooks, Labels, TrainingJob
+from evidential_seg.engine.planning.fingerprint import Fingerprint, fingerprint
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 
@@ -25,12 +25,14 @@ def left_out(case: Case, error: UserError) -> Notice:
     return Notice(case=case.name, text=f"Left out of training. {error}")
 
 
-def survey(job: TrainingJob, hooks: Hooks) -> Cohort:
-    """Reads the annotated cases, and no others."""
+def survey(job: TrainingJob, hooks: Hooks) -> Cohort | None:
+    """Reads the annotated cases, and no others. Returns None if stopped."""
     cohort = Cohort([], [], [])
     for case in job.cases:
         incomplete = True
         if case.labels is not None:
+            if hooks.should_stop():
+                return None
             try:
                 measured = fingerprint(case, case.labels, job.cache_dir)
             except UserError as error:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from evidential_seg.engine.cohort import Cohort
 from evidential_seg.engine.device import Device
 from evidential_seg.engine.job import TrainingJob
+from evidential_seg.engine.planning.cohort import Cohort
 from evidential_seg.specs.methods import method_spec
 from evidential_seg.specs.plan import Plan
 
@@ -30,7 +30,8 @@ def describe(plan: Plan, job: TrainingJob, cohort: Cohort, device: Device) -> tu
     return (
         f"{method_spec(plan.method).title} ({plan.recipe} recipe) for {length} on {device}.",
         f"{len(cohort.labelled)} annotated and {len(cohort.cases) - len(cohort.labelled)} unlabelled scans.",
-        f"{'2-D slices' if plan.dimensions == 2 else '3-D'}, {grid}. Intensities: {'; '.join(dict.fromkeys(scales))}.",
+        f"{'2-D slices' if plan.dimensions == 2 else '3-D'}, {grid}.",
+        f"Intensities: {'; '.join(dict.fromkeys(scales))}.",
         f"A {_NETWORK_NAMES[plan.network.kind]} of {widths[0]} to {widths[-1]} channels, "
         f"on batches of {plan.batch} patches of {_by(plan.patch)}.",
         "Mirrors left and right, as the structures were drawn on both sides."

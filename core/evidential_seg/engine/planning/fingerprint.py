@@ -10,6 +10,7 @@ from evidential_seg.engine.cache import cache_name
 from evidential_seg.engine.job import Case, Labels
 from evidential_seg.engine.pieces import find_pieces
 from evidential_seg.engine.preparation import sample_values, window_around
+from evidential_seg.engine.resampling import box_shape
 from evidential_seg.specs.atomic import atomic_path
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import UNKNOWN
@@ -67,15 +68,13 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
         complete=bool(labels.min() > UNKNOWN),
         has_background=bool((labels == 0).any()),
         structures=structures,
-        extent=[
-            (side.stop - side.start) * mm for box in bounds for side, mm in zip(box, spacing, strict=True)
-        ],
-        darkest=[np.percentile(sample_values(channel), 0.5) for channel in image],
-        intensities=[
-            np.quantile(sample_values(channel[box]), _INTENSITY_QUANTILES)
+        extent=tuple(np.multiply(box_shape(bounds[0]), spacing)) if bounds else (),
+        darkest=tuple(np.percentile(sample_values(channel), 0.5) for channel in image),
+        intensities=tuple(
+            tuple(np.quantile(sample_values(channel[box]), _INTENSITY_QUANTILES))
             for box in bounds
             for channel in image
-        ],
+        ),
     )
 
 

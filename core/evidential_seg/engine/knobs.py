@@ -1,3 +1,0 @@
-import json, os
-
-X = json.loads(os.environ.get("KNOBS", "{}"))

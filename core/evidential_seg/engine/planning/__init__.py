@@ -1,0 +1,1 @@
+"""From the annotated scans, the device and the time to a plan."""

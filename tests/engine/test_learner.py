@@ -1,0 +1,57 @@
+import pytest
+import torch
+from torch._subclasses import FakeTensorMode
+
+from evidential_seg.engine.augmentation import augment
+from evidential_seg.engine.batch import Crops
+from evidential_seg.engine.device import choose_device
+from evidential_seg.engine.learner import Learner
+from evidential_seg.engine.methods import build_method
+from evidential_seg.engine.sampling import Example, Sampler
+from tests.engine.scenes import cohort, job_in, on_each_device, plan_for, scene
+
+
+def small_step(folder, recipe, spacing):
+    plan = plan_for(job_in(folder, cohort(spacing=spacing), recipe=recipe, steps=10))
+    plan = plan.model_copy(
+        update={"patch": (32, 32, 16)[: plan.dimensions], "batch": 2, "unlabelled_batch": 1}
+    )
+    image, labels = scene(0)
+    examples = [Example(image.astype("float16"), labels, uncovered=frozenset({2}))]
+    return plan, Sampler(plan, labels.shape, 3, [0], pin=False).draw(examples, examples)
+
+
+@pytest.mark.parametrize("recipe", ["auto", "paper"])
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (1, 1, 8)])
+def test_a_step_stays_on_its_device_and_never_reads_a_value(tmp_path, recipe, spacing):
+    """Fake tensors have no values, and refuse to mix devices."""
+    plan, crops = small_step(tmp_path, recipe, spacing)
+    with FakeTensorMode():
+        method = build_method(plan, 1, 3)
+        state = dict(method.named_parameters()) | dict(method.named_buffers())
+        for name, value in state.items():
+            owner, _, leaf = name.rpartition(".")
+            moved = torch.empty_like(value, device="meta")
+            setattr(
+                method.get_submodule(owner), leaf, torch.nn.Parameter(moved) if value.requires_grad else moved
+            )
+        batch = augment(
+            Crops(*(torch.empty(part.shape, dtype=part.dtype, device="meta") for part in crops)), plan
+        )
+        weights = dict.fromkeys(method.loss_weights(0, 0.0), torch.ones((), device="meta"))
+        sum(method.losses(method(batch.images), batch, weights).values()).backward()
+    assert all(parameter.grad.is_meta for parameter in method.parameters())
+
+
+@on_each_device
+@pytest.mark.parametrize("recipe", ["auto", "paper"])
+def test_a_restored_learner_takes_the_same_next_step(tmp_path, recipe, device):
+    plan, crops = small_step(tmp_path, recipe, (1, 1, 8))
+    first, second = (Learner(build_method(plan, 1, 3), choose_device(device)) for _ in range(2))
+    first.step(crops, 0, 0.2)
+    second.restore({name: value.cpu().contiguous().clone() for name, value in first.state().items()})
+    for learner in (first, second):
+        torch.manual_seed(0)
+        learner.step(crops, 1, 0.3)
+    tolerance = 0 if device == "cpu" else 0.02
+    torch.testing.assert_close(first.state(), second.state(), atol=tolerance, rtol=tolerance)
