@@ -37,8 +37,8 @@ class Batch(NamedTuple):
         return (self.labels == indices[:, None]).float(), (self.labels >= 0).float()
 
     def fold_uncovered(self, values: Tensor) -> Tensor:
-        """Counts uncovered classes as background, in (batch, branch, class, voxel) evidence."""
+        """Where the label is background, counts uncovered classes as it. (batch, branch, class, voxel)."""
         if not self.uncovered.shape[1]:
             return values
-        moved = values * self.uncovered[:, None, :, None]
+        moved = values * (self.uncovered[:, :, None] * (self.labels == 0))[:, None]
         return torch.cat([values[:, :, :1] + moved.sum(2, keepdim=True), (values - moved)[:, :, 1:]], 2)
