@@ -10,8 +10,8 @@ import sys
 import nibabel as nib
 import numpy as np
 import pytest
-from evidential_seg.cli.options import _ANSWER_OPTIONS
 from evidential_seg.volumes.answers import Answers
+from evidential_seg.workbench.options import ANSWER_OPTIONS
 from matplotlib.image import imread
 
 EVSEG = [sys.executable, "-m", "evidential_seg"]
@@ -63,7 +63,7 @@ def test_bad_input_gets_one_message(evseg, project, monkeypatch, arguments):
 
 
 def test_every_answer_has_an_option():
-    assert _ANSWER_OPTIONS.keys() == Answers.model_fields.keys()
+    assert ANSWER_OPTIONS.keys() == Answers.model_fields.keys()
 
 
 def test_predict_writes_on_the_source_grid_and_can_be_run_again(evseg, trained, cohort, tmp_path):

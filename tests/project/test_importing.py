@@ -69,3 +69,10 @@ def test_another_scan_of_the_same_name_takes_no_case_over(project, cohort, tmp_p
     other = shutil.copy(cohort.images / "synthetic_04.nii.gz", tmp_path / "SYNTHETIC_01.nii.gz")
     assert "already has" in project.add(other).problems[0].cause
     assert project.cases.get("synthetic_01").reference.path.parent == cohort.images
+
+
+def test_only_the_header_of_an_unlabelled_scan_is_read(cohort, tmp_path):
+    scan = cohort.images / "synthetic_03.nii.gz"
+    scan.write_bytes(scan.read_bytes()[:-2000])
+    status = Project.create(tmp_path / "p", cohort.images, cohort.labels).status()
+    assert (len(status.cases), status.problems) == (4, ())

@@ -52,7 +52,7 @@ class Revision(Spec):
     restored_from: int | None = None
     writer: str = ""
     """Differs for each time that the project was opened."""
-    removed: bool = False
+    removed: bool = Field(default=False, exclude=True)
     """A superseded draft whose mask is gone. The other fields are those of the draft that holds its work."""
     time: float = Field(default_factory=time.time)
 
