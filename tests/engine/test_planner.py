@@ -1,5 +1,4 @@
 import dataclasses
-import math
 
 import numpy as np
 import pytest
@@ -107,4 +106,4 @@ def test_every_patch_fits_its_network(tmp_path):
         plan = plan_for(job)
         unit = np.prod(plan.network.strides, axis=0)
         assert not (plan.patch % unit).any() and not (plan.window % unit).any()
-        assert math.prod(plan.patch // unit) > 1
+        assert min(plan.patch // unit) >= 3

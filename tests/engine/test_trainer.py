@@ -67,9 +67,9 @@ def test_older_cards_learn(tmp_path, monkeypatch, precision):
 def test_paper_recipe_lowers_its_loss(tmp_path, device, spacing):
     job = job_in(tmp_path, cohort(spacing=spacing), recipe="paper", steps=15, device=device)
     plan = plan_for(job)
-    small = (32, 32, 16)[: plan.dimensions]
+    small = (48, 32, 16)[: plan.dimensions]
     preparation = plan.preparation.model_copy(update={"slice_shape": small if len(small) == 2 else None})
-    sizes = {"patch": small, "window": small, "batch": 2, "unlabelled_batch": 1}
+    sizes = {"patch": small, "window": small, "window_stride": small, "batch": 2, "unlabelled_batch": 1}
     follow(job, plan.model_copy(update=sizes | {"preparation": preparation}))
     first, *_, last = (event.losses for event in events_of(job) if event.kind == "progress")
     assert last["conservative"] < first["conservative"]

@@ -40,7 +40,8 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
     sides *= min(1, (step_voxels / fewest / sides.prod()) ** (1 / dimensions))
     strides = _strides(sides, spacing)
     unit = np.prod(strides, axis=0)
-    patch = (np.maximum(np.round(sides / unit), 2) * unit).astype(int)
+    # With only two voxels along the first axis, a 3-D bf16 convolution on a CPU gets wrong gradients.
+    patch = (np.maximum(np.round(sides / unit), 3) * unit).astype(int)
     # Without gradients, this many patches take no more memory than a step.
     window = patch * (4 if dimensions == 2 else 2)
 

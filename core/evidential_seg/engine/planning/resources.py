@@ -25,4 +25,4 @@ def step_bytes(plan: Plan, classes: int) -> float:
 
 def _voxel_bytes(network_kind: str, width: int, classes: int) -> int:
     """Activations grow with the finest level's width, and the float32 losses with the classes."""
-    return (60 if network_kind == "slim" else 160) * width + 200 * classes
+    return (60 if network_kind == "slim" else 110) * width + 200 * classes
