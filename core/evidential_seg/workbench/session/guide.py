@@ -26,9 +26,7 @@ class NextStep:
 def next_step(session: Session) -> NextStep:
     cases, training, editor = session.cases, session.training, session.editor
     if not cases.names:
-        return NextStep(
-            "cases", "Open or drop a folder of scans." if not session.project else "Add some scans."
-        )
+        return NextStep("cases", "Open a folder of scans." if not session.project else "Add some scans.")
     if not session.classes.all:
         return NextStep("annotate", "Add a class for each structure that you want.")
     if editor.canvas and editor.status == "draft":
