@@ -14,7 +14,10 @@ def app(monkeypatch):
     application = Application()
     monkeypatch.setattr(slicer, "mrmlScene", application.scene, raising=False)
     monkeypatch.setattr(slicer, "modules", application.modules, raising=False)
-    return application
+    yield application
+    for screen in application.screens.values():
+        screen.group.SetMRMLDisplayableNode(None)
+        screen.window.Finalize()
 
 
 @pytest.fixture

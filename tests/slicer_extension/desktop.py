@@ -25,7 +25,7 @@ def _stored(kind, name):
 class CollapsibleButton(QtWidgets.QGroupBox):
     def _fold(self, collapsed):
         self._collapsed = collapsed
-        self.setFlat(collapsed)
+        self.setStyleSheet("CollapsibleButton { border: 0; margin-top: 18px }")
         self.setTitle(f"{'▸' if collapsed else '▾'} {self._text}")
         self.layout().setContentsMargins(*[0 if collapsed else 6] * 4)
         self.layout().itemAt(0).widget().setVisible(not collapsed)
@@ -68,6 +68,9 @@ class SegmentEditorWidget(QtWidgets.QLabel):
 
     def setMRMLSegmentEditorNode(self, node):
         self.brush = Editor(node)
+
+    def mrmlSegmentEditorNode(self):
+        return self.brush.parameters
 
     def installKeyboardShortcuts(self):
         self.has_shortcuts = True
@@ -154,7 +157,7 @@ class Desktop:
     def _choose(self, parent, title, *options):
         return str(self.paths.pop(0))
 
-    def _confirm(self, text, windowTitle):
+    def _confirm(self, text, windowTitle=None):
         self.questions.append(text)
         return self.agrees
 

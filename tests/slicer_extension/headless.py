@@ -25,7 +25,7 @@ class Application:
         self.scene.GetSubjectHierarchyNode()
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(self.scene)
         self.scene.AddNewNodeByClass("vtkMRMLCrosshairNode")
-        self.views = {}
+        self.views, self.screens = {}, {}
         self.layout = slicer.vtkMRMLLayoutLogic()
         self.layout.SetMRMLScene(self.scene)
         self.layout.GetLayoutNode().SetViewArrangement(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
@@ -48,43 +48,18 @@ class Application:
                 view.ResizeSliceNode(420, 420)
                 node.SetMappedInLayout(True)
                 self.logic.GetSliceLogics().AddItem(view)
+                if self.screens:
+                    self.screens[node.GetLayoutName()] = Screen(view, self.logic)
 
     def node_ids(self):
         return {node.GetID() for node in self.scene.GetNodes() if not node.GetSingletonTag()}
 
+    def start_drawing(self):
+        """Before the nodes are added, as in the application: a view draws only legends that it saw added."""
+        self.screens = {name: Screen(view, self.logic) for name, view in self.views.items()}
+
     def render(self, name):
-        """(rows, columns, RGB) of a slice view, drawn by Slicer's own displayable managers."""
-        view, renderer, window = self.views[name], vtk.vtkRenderer(), vtk.vtkRenderWindow()
-        window.SetOffScreenRendering(True)
-        window.SetMultiSamples(0)
-        window.SetSize(*view.GetSliceNode().GetDimensions()[:2])
-        window.AddRenderer(renderer)
-        interactor = vtk.vtkGenericRenderWindowInteractor()
-        interactor.SetRenderWindow(window)
-        mapper, actor = vtk.vtkImageMapper(), vtk.vtkActor2D()
-        mapper.SetColorWindow(255)
-        mapper.SetColorLevel(127.5)
-        mapper.SetInputConnection(view.GetImageDataConnection())
-        actor.SetMapper(mapper)
-        renderer.AddViewProp(actor)
-        group = slicer.vtkMRMLDisplayableManagerGroup()
-        group.SetRenderer(renderer)
-        for manager in (
-            slicer.vtkMRMLSegmentationsDisplayableManager2D(),
-            slicer.vtkMRMLColorLegendDisplayableManager(),
-        ):
-            manager.SetMRMLApplicationLogic(self.logic)
-            group.AddDisplayableManager(manager)
-        group.SetMRMLDisplayableNode(view.GetSliceNode())
-        view.GetSliceNode().Modified()
-        window.Render()
-        grab = vtk.vtkWindowToImageFilter()
-        grab.SetInput(window)
-        grab.ReadFrontBufferOff()
-        grab.Update()
-        pixels = vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())
-        group.SetMRMLDisplayableNode(None)
-        return pixels.reshape(*window.GetSize()[::-1], 3)[::-1].copy()
+        return self.screens[name].pixels()
 
     def load(self, path):
         """With Slicer's own reader."""
@@ -99,6 +74,44 @@ class Application:
         for node in nodes:
             node.SetAndObserveTransformNodeID(parent.GetID())
         return parent
+
+
+class Screen:
+    """A slice view, drawn by Slicer's own displayable managers."""
+
+    def __init__(self, view, application):
+        self.view, renderer, self.window = view, vtk.vtkRenderer(), vtk.vtkRenderWindow()
+        self.window.SetOffScreenRendering(True)
+        self.window.SetMultiSamples(0)
+        self.window.SetSize(*view.GetSliceNode().GetDimensions()[:2])
+        self.window.AddRenderer(renderer)
+        self.interactor = vtk.vtkGenericRenderWindowInteractor()
+        self.interactor.SetRenderWindow(self.window)
+        self.mapper, actor = vtk.vtkImageMapper(), vtk.vtkActor2D()
+        self.mapper.SetColorWindow(255)
+        self.mapper.SetColorLevel(127.5)
+        actor.SetMapper(self.mapper)
+        renderer.AddViewProp(actor)
+        self.group = slicer.vtkMRMLDisplayableManagerGroup()
+        self.group.SetRenderer(renderer)
+        for manager in (
+            slicer.vtkMRMLSegmentationsDisplayableManager2D(),
+            slicer.vtkMRMLColorLegendDisplayableManager(),
+        ):
+            manager.SetMRMLApplicationLogic(application)
+            self.group.AddDisplayableManager(manager)
+        self.group.SetMRMLDisplayableNode(view.GetSliceNode())
+
+    def pixels(self):
+        """(rows, columns, RGB)"""
+        self.mapper.SetInputConnection(self.view.GetImageDataConnection())
+        self.window.Render()
+        grab = vtk.vtkWindowToImageFilter()
+        grab.SetInput(self.window)
+        grab.ReadFrontBufferOff()
+        grab.Update()
+        pixels = vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())
+        return pixels.reshape(*self.window.GetSize()[::-1], 3)[::-1].copy()
 
 
 class Editor:

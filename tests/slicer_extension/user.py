@@ -78,7 +78,7 @@ class User:
         self.rest()
         project = self.session.project
         case = project.cases.get(name or self.session.scans.name)
-        return np.array(project.annotations.load(case, len(project.annotations.history(case))).array)
+        return np.array(project.annotations.load(case, project.annotations.latest_number(case)).array)
 
     def rest(self):
         if self.module.gate.panel and hasattr(self, "panel"):

@@ -53,7 +53,7 @@ def _annotate(panel: Panel, truth: np.ndarray) -> None:
     assert len(annotation.canvas.finished) == 1, panel.message.text
     panel.session.editor.complete()
     panel.session.settle()
-    saved = project.annotations.load(case.scan.case, len(panel.session.editor.history))
+    saved = project.annotations.load(case.scan.case, project.annotations.latest_number(case.scan.case))
     assert np.array_equal(saved.array, truth), "the saved mask is not what was painted"
 
 

@@ -153,13 +153,13 @@ def test_no_work_is_lost(app, start_module, tmp_path, mishap):
 
 def test_revisions_and_a_late_class(user, tmp_path):
     expected = begin(user, tmp_path)
-    user.press("Use as it is")
+    user.press("Use strokes only")
     user.press("Case is complete")
     np.testing.assert_array_equal(user.saved(), np.maximum(expected, 0))
     user.add_class("late")
     assert user.panel.annotate.editor.value == 10
     user.press("Keep every piece of the selected class")
-    user.press("No new class is missing here")
+    user.press("I have checked the new classes")
     assert user.session.project.classes.get("late").keep_all_pieces
     assert user.session.editor.history[-1].covers == (3, 9, 10)
     user.panel.annotate.revisions.select(

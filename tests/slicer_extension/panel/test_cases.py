@@ -57,16 +57,18 @@ def test_bad_input_is_explained_in_the_panel(user, cohort, tmp_path):
     user.press("Add case")
     assert "No volume is chosen" in user.panel.message.text
     (cohort.images / "broken.nii.gz").write_text("not a scan")
-    user.panel.cases.options.lists["voxel_size"].setText("1, x")
+    user.panel.cases.options.answers["voxel_size"].setText("1, x")
     user.press("Open folder…", cohort.images)
-    assert "voxel_size" in user.panel.message.text and user.session.project is None
-    user.panel.cases.options.lists["voxel_size"].setText("")
+    assert "--voxel-size" in user.panel.message.text and user.session.project is None
+    user.panel.cases.options.answers["voxel_size"].setText("")
     user.press("Open folder…", cohort.images)
     assert "broken" in user.panel.message.text and len(user.panel.cases.order()) == 5
     user.open_case("broken")
     assert user.session.scans.name == "synthetic_01"
     user.press("OK")
     assert not user.panel.message.visible
+    user.press("Remove case")
+    assert user.panel.cases.order() == [f"synthetic_0{number}" for number in (1, 2, 3, 4)]
 
 
 def test_masks_are_added_and_moved_scans_relinked(user, cohort, tmp_path):

@@ -32,11 +32,12 @@ def test_twice_round_the_loop(app, user, cohort, tmp_path):
         user.add_class(name)
         user.paint(name, truth == value)
     user.press("Case is complete")
-    user.press("Go")
+    user.press("Go there")
     train(user, 60)
     wait_for_the_job(user)
     project, first = user.session.project, user.session.training.model
-    assert user.panel.train.progress.value == 100 and user.panel.train.curves.widget.visible
+    assert user.panel.review.widget.visible and user.panel.train.progress.value == 100
+    assert not user.panel.train.curves.widget.pixmap.isNull()
 
     worst = min(user.session.review.queue, key=lambda name: user.session.cases.rows[name].estimated_dice)
     user.press("Open the worst")
@@ -93,6 +94,7 @@ def test_training_outlives_slicer_and_is_previewed_stopped_and_resumed(start_mod
 
 
 def test_overlays_spots_and_branches(app, user, trained_copy):
+    app.start_drawing()
     user.press("Open folder…", trained_copy.root)
     user.press("Open the worst")
     review, case = user.panel.review, user.stage.case
@@ -107,12 +109,13 @@ def test_overlays_spots_and_branches(app, user, trained_copy):
     plain = app.render("Red").astype(int)
     assert np.ptp(plain, axis=2).max() == 0, "only the grey scan is left"
     assert np.ptp(with_overlay[210, 210]) > 20, "the spot is coloured"
+    assert (np.ptp(with_overlay[:, -60:], axis=2) > 240).any(), "only a legend has such pure colours"
     assert (with_overlay == plain).all(axis=2).mean() > 0.6, "the rest shows through"
 
     user.choose(review.overlay, "Conflict")
     overlay = app.views["Green"].GetForegroundLayer().GetVolumeNode()
     stored = trained_copy.predictions.load(case.scan.case, "conflict").array
-    np.testing.assert_allclose(slicer.util.arrayFromVolume(overlay).T, 100 * stored, atol=0.51)
+    np.testing.assert_allclose(slicer.util.arrayFromVolume(overlay).T, stored, atol=1e-6)
     assert "Conflict" in slicer.modules.colors.logic().GetColorLegendDisplayNode(overlay).GetTitleText()
 
     user.choose(review.outline, "Progressive")
@@ -130,6 +133,8 @@ def test_overlays_spots_and_branches(app, user, trained_copy):
             name for name in masks if case.results.nodes[name].GetDisplayNode().GetVisibility(view.GetID())
         ]
         assert shown == [view.GetLayoutLabel().lower()]
+        overlay = app.views[view.GetLayoutName()].GetForegroundLayer().GetVolumeNode()
+        assert overlay is case.results.nodes[f"{shown[0]}_uncertainty"]
         assert views.slice_in(view.GetLayoutName(), case.lattice, case.reference) == (2, spot[2])
     assert app.layout.GetViewNodes().GetNumberOfItems() == 3
     user.press("Branches side by side")

@@ -38,18 +38,18 @@ class AnnotateTab:
         self._known, self.remarks = label(), label(style=WARNING_STYLE)
         self.finished = {name: self._finish_box(name) for name in _VIEWS}
         self._confirm = button(
-            "No new class is missing here",
+            "I have checked the new classes",
             editor.confirm_classes,
             "This case's background holds none of them",
         )
         complete = button(
             "Case is complete", editor.complete, "All that is unpainted is background", "Shift+D"
         )
-        title = qt.QLabel("Slice is finished in:")
+        title = qt.QLabel("The slice is finished in view")
         self._for_case = column(
             row(title, *self.finished.values(), stretched=title),
             row(
-                button("Use as it is", editor.use_partial, "Train on the paint; the rest is unknown"),
+                button("Use strokes only", editor.use_partial, "Train on the paint; the rest is unknown"),
                 complete,
             ),
             self._confirm,

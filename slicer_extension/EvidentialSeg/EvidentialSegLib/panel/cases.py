@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import qt
+import slicer
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.case_list import state_text
 
@@ -37,6 +38,7 @@ class CasesTab:
         self._for_project = row(
             self._folder_button("Add masks…", "Choose a folder of masks", self._add_masks),
             self._folder_button("Relink…", "Choose the folder to which the scans have moved", session.relink),
+            button("Remove case", self._remove, "Takes the row out. No scan or annotation is deleted"),
         )
         opening = row(
             self._folder_button(
@@ -45,9 +47,10 @@ class CasesTab:
             self._folder_button("New project…", "Choose an empty folder for the project", session.create),
         )
         self.widget = column(
-            row(opening, self._for_project),
+            opening,
             self._path,
             self.table,
+            self._for_project,
             self._problems,
             self._make_scene_section(),
             section("How to read files", self.options.widget),
@@ -117,6 +120,11 @@ class CasesTab:
             if session.project:
                 session.add_volumes(name, channels)
                 self.case_name.clear()
+
+    def _remove(self) -> None:
+        item = self.table.currentItem()
+        if item and slicer.util.confirmOkCancelDisplay("Remove the selected case from the project?"):
+            self._session.remove_case(item.text(0))
 
     def _ask_for_channels(self) -> None:
         fixed = self._session.project.cases.channels() if self._session.project else ()

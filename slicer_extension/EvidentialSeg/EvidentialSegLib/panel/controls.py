@@ -14,7 +14,7 @@ import slicer
 
 Widget = Any
 T = TypeVar("T")
-WARNING_STYLE = "border-left: 4px solid #e69f00; padding: 2px 6px;"
+WARNING_STYLE = "background: rgba(230, 159, 0, 60); padding: 4px;"
 
 
 def button(text: str, action: Callable[[], object], tip: str = "", key: str = "") -> Widget:

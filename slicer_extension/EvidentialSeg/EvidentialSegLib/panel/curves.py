@@ -1,16 +1,16 @@
 """A small chart of the losses."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+import numpy as np
 import qt
-from evidential_seg.project.classes import PALETTE
+from evidential_seg.workbench.session.curves import CURVE_COLOURS, thinned
 
 from .controls import Widget
 
 _WIDTH, _HEIGHT = 380, 150
-_LEFT, _RIGHT, _TOP, _BOTTOM = 36, 270, 8, 130
+_LEFT, _RIGHT, _TOP, _BOTTOM = 36, 250, 8, 130
 _GREY = "#888888"
 
 
@@ -21,12 +21,12 @@ class Curves:
         self.widget.hide()
 
     def draw(self, curves: Mapping[str, Sequence[tuple[int, float]]]) -> None:
-        lines = {name: [p for p in points if math.isfinite(p[1])] for name, points in curves.items()}
-        points = [point for line in lines.values() for point in line]
-        self.widget.setVisible(bool(points))
-        if not points:
+        lines = {name: np.nan_to_num(thinned(curve), posinf=0) for name, curve in curves.items()}
+        self.widget.setVisible(bool(lines))
+        if not lines:
             return
-        last, highest = (max(axis) or 1 for axis in zip(*points, strict=True))
+        last = max(curve[-1][0] for curve in curves.values()) or 1
+        highest = max(line[:, 1].max() for line in lines.values()) or 1
         picture = qt.QPixmap(_WIDTH, _HEIGHT)
         picture.fill(qt.QColor(0, 0, 0, 0))
         painter = qt.QPainter()
@@ -34,16 +34,10 @@ class Curves:
         painter.setRenderHint(qt.QPainter.Antialiasing)
         _draw_axes(painter, last, highest)
         for number, (name, line) in enumerate(lines.items()):
-            painter.setPen(qt.QColor(PALETTE[number % len(PALETTE)]))
-            painter.drawText(_RIGHT + 8, _TOP + 10 + 16 * number, name.replace("_", " "))
-            places = [
-                (
-                    round(_LEFT + (_RIGHT - _LEFT) * step / last),
-                    round(_BOTTOM - (_BOTTOM - _TOP) * loss / highest),
-                )
-                for step, loss in line[:: len(line) // _WIDTH + 1]
-            ]
-            for start, end in pairwise(places):
+            painter.setPen(qt.QColor(CURVE_COLOURS[number % len(CURVE_COLOURS)]))
+            painter.drawText(_RIGHT + 8, _TOP + 10 + 16 * number, name)
+            places = (_LEFT, _BOTTOM) + line / (last, highest) * (_RIGHT - _LEFT, _TOP - _BOTTOM)
+            for start, end in pairwise(np.rint(places).astype(int).tolist()):
                 painter.drawLine(*start, *end)
         painter.end()
         self.widget.setPixmap(picture)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import qt
+from evidential_seg.jobs.status import JobStatus
 from evidential_seg.workbench.session import Session, next_step
 from evidential_seg.workbench.session.context import Message
 
@@ -20,9 +21,9 @@ _STEPS = ("cases", "annotate", "train", "review", "export")
 _TICK_MS = 50
 _THREAD_SECONDS = 0.02
 _MESSAGE_STYLES = {
-    "info": WARNING_STYLE.replace("#e69f00", "#56b4e9"),
+    "info": "background: rgba(86, 180, 233, 60); padding: 4px;",
     "warning": WARNING_STYLE,
-    "error": WARNING_STYLE.replace("#e69f00", "#d55e00") + "font-weight: bold;",
+    "error": "background: rgba(213, 50, 0, 70); padding: 4px;",
 }
 
 
@@ -41,7 +42,9 @@ class Panel:
         for step in _STEPS:
             self._tabs.addTab(getattr(self, step).widget, step.capitalize())
         self._hint, self.message = label(), label()
-        self._go = button("Go", lambda: self.show_step(next_step(session).step), "Opens that step's tab")
+        self._go = button(
+            "Go there", lambda: self.show_step(next_step(session).step), "Opens that step's tab"
+        )
         self._message_row = row(self.message, button("OK", self._dismiss), stretched=self.message)
         self._message_row.hide()
         hint_row = row(self._hint, self._go, stretched=self._hint)
@@ -53,6 +56,10 @@ class Panel:
         self._timer = qt.QTimer(self.widget)
         self._timer.timeout.connect(self.tick)
         self._timer.start(_TICK_MS)
+
+    @property
+    def _step(self) -> str:
+        return _STEPS[self._tabs.currentIndex]
 
     def show_step(self, step: str) -> None:
         self._tabs.setCurrentIndex(_STEPS.index(step))
@@ -91,6 +98,7 @@ class Panel:
         session.messages.posted.connect(self._post)
         session.messages.busy_changed.connect(self._show_hint)
         session.review.correcting.connect(lambda: self.show_step("annotate"))
+        session.training.ended.connect(self._job_ended)
         session.project_changed.connect(self._dismiss)
         session.project_changed.connect(self._show_hint)
         for part in (session.cases, session.classes, session.editor, session.training):
@@ -105,13 +113,17 @@ class Panel:
         shortcut.activated.connect(lambda: action())
 
     def _tab_changed(self) -> None:
-        self.annotate.set_active(self._is_entered and _STEPS[self._tabs.currentIndex] == "annotate")
+        self.annotate.set_active(self._is_entered and self._step == "annotate")
         self._show_hint()
+
+    def _job_ended(self, status: JobStatus) -> None:
+        if status.state == "finished" and self._step == "train":
+            self.show_step("review")
 
     def _show_hint(self) -> None:
         step, busy = next_step(self.session), self.session.messages.busy
-        self._hint.setText(f"{busy}…" if busy else f"Next: {step.text}")
-        self._go.setEnabled(not busy and step.step != _STEPS[self._tabs.currentIndex])
+        self._hint.setText(f"{busy}…" if busy else step.text)
+        self._go.setEnabled(not busy and step.step != self._step)
 
     def _post(self, message: Message) -> None:
         self.message.setStyleSheet(_MESSAGE_STYLES[message.level])

@@ -30,7 +30,7 @@ class ReviewTab:
             row(
                 self._keyed("Accept", review.accept, "Saves it as complete, under your own paint", "Shift+A"),
                 self._keyed("Correct", review.correct, "Copies it into what you have not painted", "Shift+C"),
-                self._keyed("Skip", review.skip, "Sends the case to the end of the queue", "Shift+K"),
+                self._keyed("Skip", review.skip, "Sends the case to the end of the queue", "Shift+S"),
             ),
         )
         self._worst = button("Open the worst", review.open_next)
@@ -50,7 +50,9 @@ class ReviewTab:
         self.overlay: Choice[str | None] = Choice(
             (), lambda name: change(overlay=name), "U turns it off and on"
         )
-        self._side_by_side = check_box("Branches side by side", lambda on: change(side_by_side=on))
+        self._side_by_side = check_box(
+            "Branches side by side", lambda on: change(side_by_side=on), "Each with its own uncertainty"
+        )
         return column(
             form(("Outline", self.outline.widget), ("Overlay", self.overlay.widget)),
             self._meaning,

@@ -51,11 +51,18 @@ class SegmentEditor:
         """The selected class lasts from case to case."""
         node = self._stage.annotation.node if self._stage.annotation else None
         if self.widget.segmentationNode() is not node:
+            self._cancel_preview()
             self.widget.setSegmentationNode(node)
             self.select(self._last_value)
         if node and self.widget.sourceVolumeNode() is not self._stage.channel:
             self.widget.setSourceVolumeNode(self._stage.channel)
         self._last_value = self.value or self._last_value
+
+    def _cancel_preview(self) -> None:
+        """Grow from seeds and its kin would keep their preview, and could apply it to the next case."""
+        owner = self.widget.mrmlSegmentEditorNode().GetAttribute("SegmentationResultPreviewOwnerEffect")
+        if owner and self.widget.segmentationNode():
+            self.widget.effectByName(owner).self().reset()
 
     def _save_undo_state(self) -> None:
         self.widget.saveStateForUndo()

@@ -99,7 +99,7 @@ class Annotation:
         self._match_classes()
 
     def mask_of(self, other: Node, fallback: int | None) -> Volume:
-        """Another segmentation's classes, by name. Its only segment, if it has no such name, is `fallback`."""
+        """Another segmentation's classes, by name. A lone segment of another name becomes `fallback`."""
         other.CreateBinaryLabelmapRepresentation()
         by_name = {label.name.casefold(): label.value for label in self._session.classes.all}
         names = {

@@ -59,19 +59,19 @@ class Folder:
 
     def remove(self, node: Node) -> None:
         displays = [node.GetNthDisplayNode(n) for n in range(node.GetNumberOfDisplayNodes())]
-        self._drop([each for each in (node, *displays, node.GetStorageNode()) if each])
+        self.drop([each for each in (node, *displays, node.GetStorageNode()) if each])
 
     def remove_all(self) -> None:
         """What the user has put into the folder, such as a clone, stays in the scene."""
         for node in [each for each in self.nodes if each.IsA("vtkMRMLDisplayableNode")]:
             self.remove(node)
-        self._drop(self.nodes)
+        self.drop(self.nodes)
         items = vtk.vtkIdList()
         self._tree.GetItemChildren(self._tree.GetSceneItemID(), items, True)
         if items.IsId(self._item) >= 0:
             self._tree.RemoveItem(self._item, False, False)
 
-    def _drop(self, nodes: list[Node]) -> None:
+    def drop(self, nodes: list[Node]) -> None:
         self.nodes = [each for each in self.nodes if each not in nodes]
         for node in nodes:
             if node.GetScene():

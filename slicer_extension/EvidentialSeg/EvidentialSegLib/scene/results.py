@@ -1,21 +1,31 @@
 """A prediction as nodes: a segmentation for the ensemble and for each branch, and a volume for each map."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import slicer
-from evidential_seg.project.predictions import MASK
 from evidential_seg.review.spots import SURE_BELOW
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.volumes.volume import Volume
-from evidential_seg.workbench.session.prediction import MAP_COLOURS, Layer
+from evidential_seg.workbench.session.prediction import MAP_COLOURS, Layer, ceiling
 
-from . import segments
+from . import segments, views
 from .folder import Folder
 from .geometry import Node
 
-_PERCENT = np.rint(np.linspace(0, 100, 256)).astype(np.uint8)
-"""A stored byte as the number that the legend and the Data Probe show."""
+_LEGEND_POINTS = 12
+_SURE = (0.4, 0.4, 0.4, 0.0)
+"""Transparent on the scan, and grey in the legend."""
+
+
+@dataclass(frozen=True)
+class Pane:
+    """The names of the layers that one slice view shows, or all views if `view` is None."""
+
+    outline: str | None
+    overlay: str | None
+    view: Node | None = None
 
 
 class Results:
@@ -24,62 +34,84 @@ class Results:
         self.nodes: dict[str, Node] = {}
         """By layer name."""
         self._drawn: dict[Layer, Volume] = {}
+        self._ceilings: dict[str, float] = {}
         self._classes: Sequence[LabelClass] = ()
         self._colours: Node | None = None
+        self._shown: object = None
 
     def draw(self, volumes: Mapping[Layer, Volume], classes: Sequence[LabelClass]) -> None:
-        """A node that is already there gets the new voxels, and keeps how the user has set it to show."""
+        """A node that is already there gets the new voxels."""
         for layer in [each for each in self._drawn if each not in volumes]:
             self._folder.remove(self.nodes.pop(layer.name))
         for layer, volume in volumes.items():
-            if layer.name not in self.nodes:
-                self.nodes[layer.name] = (
-                    self._add_map(layer) if layer.kind == "map" else self._add_mask(layer)
-                )
-            node, is_new = self.nodes[layer.name], self._drawn.get(layer) is not volume
+            is_new = self._drawn.get(layer) is not volume
             if layer.kind == "map" and is_new:
-                self._folder.lattice.fill(node, _PERCENT[volume.array])
+                self._draw_map(layer, volume)
             elif layer.kind != "map" and (is_new or classes != self._classes):
-                kinds = {kind.value: kind for kind in segments.kinds_of(classes)}
-                segments.write(node, volume.array, list(kinds.values()), self._folder.lattice)
-                for key, value in segments.values_of(node).items():
-                    segments.dress(node.GetSegmentation().GetSegment(key), kinds[value])
+                self._draw_mask(layer, volume, classes)
         self._drawn, self._classes = dict(volumes), classes
 
-    def show_outlines(self, views: Mapping[str, str | None], surface: bool) -> None:
-        """Shows these masks, each in one view's node id or (None) in all, and hides the others."""
-        for layer in (each for each in self._drawn if each.kind != "map"):
-            node = self.nodes[layer.name]
-            display = node.GetDisplayNode()
-            display.SetVisibility(layer.name in views)
-            display.RemoveAllViewNodeIDs()
-            if view := views.get(layer.name):
-                display.AddViewNodeID(view)
-            if surface and layer.name in views:
-                node.CreateClosedSurfaceRepresentation()
+    def show(self, panes: Sequence[Pane], surface: bool = False) -> None:
+        """The panes' maps share one scale. A fresh preview undoes nothing that the user has set by hand."""
+        maps = [pane.overlay for pane in panes if pane.overlay in self.nodes]
+        for name in maps:
+            self.nodes[name].GetDisplayNode().SetWindowLevelMinMax(0, max(self._ceilings[n] for n in maps))
+        if (wish := (panes, surface, dict(self.nodes))) == self._shown:
+            return
+        self._shown = wish
+        for pane in panes:
+            views.show_overlay(self.nodes.get(pane.overlay or ""), pane.view)
+        for layer in self._drawn:
+            if layer.kind == "map":
+                self._show_legend(layer, layer.name in maps)
             else:
-                node.RemoveClosedSurfaceRepresentation()
+                _show_outline(self.nodes[layer.name], [p for p in panes if p.outline == layer.name], surface)
 
-    def _add_mask(self, layer: Layer) -> Node:
-        node = self._folder.add_segmentation(layer.title.lower(), fill=0, outline=2)
-        node.SetDescription(layer.description)
-        node.GetDisplayNode().SetVisibility(layer.name == MASK)
-        return node
+    def _draw_mask(self, layer: Layer, volume: Volume, classes: Sequence[LabelClass]) -> None:
+        if layer.name not in self.nodes:
+            self.nodes[layer.name] = self._folder.add_segmentation(layer.title.lower(), fill=0, outline=2)
+        node, kinds = self.nodes[layer.name], {kind.value: kind for kind in segments.kinds_of(classes)}
+        segments.write(node, volume.array, list(kinds.values()), self._folder.lattice)
+        for key, value in segments.values_of(node).items():
+            segments.dress(node.GetSegmentation().GetSegment(key), kinds[value])
 
-    def _add_map(self, layer: Layer) -> Node:
-        node = self._folder.add("vtkMRMLScalarVolumeNode", layer.title.lower())
-        node.SetDescription(layer.description)
-        self._colours = self._colours or self._folder.own(_colour_table())
-        display = node.GetDisplayNode()
-        display.SetAutoWindowLevel(False)
-        display.SetWindowLevelMinMax(0, 100)
-        display.SetAndObserveColorNodeID(self._colours.GetID())
-        legend = self._folder.own(slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(display))
-        legend.SetTitleText(f"{layer.title} %".replace(" ", "\n", layer.title.count(" ")))
-        legend.SetLabelFormat("%.0f")
-        legend.SetNumberOfLabels(6)
-        legend.SetSize(0.14, 0.45)
-        return node
+    def _draw_map(self, layer: Layer, volume: Volume) -> None:
+        """From 0 to 1, so that the legend and the Data Probe give the numbers of the exported maps."""
+        if layer.name not in self.nodes:
+            node = self.nodes[layer.name] = self._folder.add("vtkMRMLScalarVolumeNode", layer.title.lower())
+            self._colours = self._colours or self._folder.own(_colour_table())
+            node.GetDisplayNode().SetAutoWindowLevel(False)
+            node.GetDisplayNode().SetAndObserveColorNodeID(self._colours.GetID())
+        self._folder.lattice.fill(self.nodes[layer.name], volume.array * np.float32(1 / 255))
+        self._ceilings[layer.name] = ceiling(layer.name, volume)
+
+    def _show_legend(self, layer: Layer, shown: bool) -> None:
+        """Made anew, since a view notices only the legends that are added while it exists."""
+        colours, node = slicer.modules.colors.logic(), self.nodes[layer.name]
+        if earlier := colours.GetColorLegendDisplayNode(node):
+            self._folder.drop([earlier])
+        if shown:
+            legend = self._folder.own(colours.AddDefaultColorLegendDisplayNode(node))
+            legend.SetTitleText(layer.title.replace(" ", "\n"))
+            legend.SetLabelFormat("%.2g")
+            legend.SetNumberOfLabels(6)
+            legend.SetSize(0.12, 0.4)
+            legend.SetPosition(0.97, 0.05)
+            for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
+                text.SetFontFamilyToArial()
+                text.SetFontSize(_LEGEND_POINTS)
+
+
+def _show_outline(node: Node, panes: Sequence[Pane], surface: bool) -> None:
+    display = node.GetDisplayNode()
+    display.SetVisibility(bool(panes))
+    display.RemoveAllViewNodeIDs()
+    for view in (pane.view for pane in panes if pane.view):
+        display.AddViewNodeID(view.GetID())
+    if surface and panes:
+        node.CreateClosedSurfaceRepresentation()
+    else:
+        node.RemoveClosedSurfaceRepresentation()
 
 
 def _colour_table() -> Node:
@@ -89,6 +121,6 @@ def _colour_table() -> Node:
     table.SetNumberOfColors(256)
     stops, *colours = np.array([(stop, *colour) for stop, colour in MAP_COLOURS]).T
     for byte, value in enumerate(np.linspace(0, 1, 256)):
-        red, green, blue = (np.interp(value, stops, part) for part in colours[:3])
-        table.SetColor(byte, f"{value:.2f}", red, green, blue, float(value > SURE_BELOW))
+        colour = (*(np.interp(value, stops, part) for part in colours[:3]), 1.0)
+        table.SetColor(byte, f"{value:.2f}", *(colour if value > SURE_BELOW else _SURE))
     return table

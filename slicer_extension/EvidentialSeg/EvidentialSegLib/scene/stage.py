@@ -16,7 +16,7 @@ from . import views
 from .annotation import Annotation
 from .folder import Folder
 from .geometry import Lattice, Node
-from .results import Results
+from .results import Pane, Results
 from .strays import Strays
 
 
@@ -62,7 +62,6 @@ class Stage:
         self.case: CaseNodes | None = None
         self.annotation: Annotation | None = None
         self.look = Look()
-        self._layers: tuple[object, ...] = ()
         self._side_by_side = views.SideBySide()
         session.scans.opened.connect(self._show_case)
         session.editor.loaded.connect(self._show_case)
@@ -96,6 +95,8 @@ class Stage:
 
     def change_look(self, **choices: object) -> None:
         self.look = replace(self.look, **choices)  # type: ignore[arg-type]
+        if self.case and "channel" in choices:
+            views.show_scan(self.channel)
         self._show_prediction()
         self.changed.emit()
 
@@ -111,7 +112,7 @@ class Stage:
             self._clear()
         if scan and not self.case:
             self.case = CaseNodes(scan)
-            views.show(self.channel, None)
+            views.show_scan(self.channel)
             views.fit()
         if self.annotation and self.annotation.canvas is not canvas:
             self._remove_annotation()
@@ -128,7 +129,7 @@ class Stage:
             annotation.remove()
 
     def _clear(self) -> None:
-        case, self.case, self._layers = self.case, None, ()
+        case, self.case = self.case, None
         self._remove_annotation()
         if case:
             case.folder.remove_all()
@@ -148,30 +149,31 @@ class Stage:
             self.annotation.show_finished()
 
     def _show_prediction(self) -> None:
-        prediction, look = self.session.prediction, self.look
         if self.case is None or not self.case.is_intact():
             return
-        branches = [layer for layer in prediction.layers if layer.kind == "branch"]
-        wanted = {*(layer.name for layer in branches), *filter(None, [look.overlay])}
+        prediction, panes = self.session.prediction, self._panes()
+        masks = {layer.name for layer in prediction.layers if layer.kind != "map"}
+        wanted = masks | {pane.overlay for pane in panes if pane.overlay}
         if not wanted <= prediction.wanted:
             prediction.want(wanted)
-        volumes = {
-            each: prediction.volumes[each.name]
-            for each in prediction.layers
-            if each.name in prediction.volumes
-        }
+        loaded = [layer for layer in prediction.layers if layer.name in prediction.volumes]
         known = prediction.record.voxels if prediction.record else ()
-        self.case.results.draw(volumes, [label for label in self.session.classes.all if label.value in known])
-        outlines: dict[str, str | None] = dict.fromkeys(filter(None, [look.outline]))
-        if branches or not look.side_by_side:  # While the next case loads, the layout stays.
-            compared = branches if look.side_by_side else []
-            ids = self._side_by_side.arrange([layer.title for layer in compared], self.channel)
-            outlines = dict(zip((layer.name for layer in compared), ids, strict=False)) or outlines
-        self.case.results.show_outlines(outlines, look.surface)
-        layers = self.channel, self.case.results.nodes.get(look.overlay or ""), tuple(outlines.values())
-        if layers != self._layers:  # A fresh preview must not undo what the user set in a view's own menu.
-            self._layers = layers
-            views.show(*layers[:2])
+        classes = [label for label in self.session.classes.all if label.value in known]
+        self.case.results.draw({layer: prediction.volumes[layer.name] for layer in loaded}, classes)
+        self.case.results.show(panes, self.look.surface)
+
+    def _panes(self) -> list[Pane]:
+        """Side by side, each branch has its own uncertainty. The layout stays while the next case loads."""
+        look, layers = self.look, self.session.prediction.layers
+        branches = [layer for layer in layers if layer.kind == "branch" and look.side_by_side]
+        if layers or not look.side_by_side:
+            shown = self._side_by_side.arrange([layer.title for layer in branches], self.channel)
+            panes = [
+                Pane(layer.name, look.overlay and f"{layer.name}_{UNCERTAINTY}", view)
+                for layer, view in zip(branches, shown, strict=False)
+            ]
+            return panes or [Pane(look.outline, look.overlay)]
+        return []
 
     def _go_to(self, spot: Spot) -> None:
         if self.case:
@@ -190,5 +192,10 @@ def _show_applied(applied: Applied) -> None:
     """These nodes are the user's to keep or save, since no project holds them."""
     grid = next(iter(applied.volumes.values())).grid
     results = Results(Folder(f"{applied.name} predicted", Lattice(grid), is_users=True))
-    results.draw(applied.volumes, applied.classes)
-    views.show(None, results.nodes.get(UNCERTAINTY))
+    kept = {
+        layer: each
+        for layer, each in applied.volumes.items()
+        if layer.kind != "map" or layer.name == UNCERTAINTY
+    }
+    results.draw(kept, applied.classes)
+    results.show([Pane(MASK, UNCERTAINTY)])

@@ -12,7 +12,7 @@ from .geometry import Lattice, Node
 
 _SIDE_BY_SIDE = 7341
 """A layout id that no other extension is known to use."""
-_OVERLAY_OPACITY = 0.55
+_OVERLAY_OPACITY = 0.4
 _ASKEW_VOXELS = 0.5
 
 
@@ -26,11 +26,17 @@ def under_mouse() -> str | None:
     return view.GetLayoutName() if view else None
 
 
-def show(scan: Node | None, overlay: Node | None) -> None:
-    opacity = _OVERLAY_OPACITY if overlay else None
-    slicer.util.setSliceViewerLayers(
-        background=scan or "keep-current", foreground=overlay, foregroundOpacity=opacity
-    )
+def show_scan(scan: Node | None) -> None:
+    slicer.util.setSliceViewerLayers(background=scan)
+
+
+def show_overlay(overlay: Node | None, view: Node | None) -> None:
+    """In one slice view, or else in all."""
+    everywhere = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+    for layers in [_application().GetSliceLogic(view).GetSliceCompositeNode()] if view else everywhere:
+        layers.SetForegroundVolumeID(overlay and overlay.GetID())
+        if overlay and not 0 < layers.GetForegroundOpacity() < 1:
+            layers.SetForegroundOpacity(_OVERLAY_OPACITY)
 
 
 def fit() -> None:
@@ -75,19 +81,19 @@ class SideBySide:
         self._titles: Sequence[str] = ()
         self._earlier = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
 
-    def arrange(self, titles: Sequence[str], scan: Node | None) -> list[str]:
-        """The ids of the views. With no titles, it ends."""
+    def arrange(self, titles: Sequence[str], scan: Node | None) -> list[Node]:
+        """The slice nodes. With no titles, it ends."""
         names = [f"Evidential{title}" for title in titles]
         if titles != self._titles:
             self._titles = titles
             layout = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode")
             if titles:
                 self._enter(layout, names)
-                show(scan, None)
+                show_scan(scan)
                 _align(names)
             elif layout.GetViewArrangement() == _SIDE_BY_SIDE:
                 layout.SetViewArrangement(self._earlier)
-        return [view.GetID() for view in map(slice_node, names) if view]
+        return list(filter(None, map(slice_node, names)))
 
     def _enter(self, layout: Node, names: list[str]) -> None:
         items = "".join(
