@@ -34,3 +34,11 @@ def test_the_table_keeps_earlier_cases_and_runs_no_formula(tmp_path):
     OutputFolder(tmp_path).update_table(["case", "=x_ml"], [["=1+1", "3"]])
     rows = list(csv.reader((tmp_path / "cases.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert rows == [["case", "'=x_ml"], ["'=1+1", "3"], ["Zoë, 2", "2"]]
+
+
+def test_what_another_job_has_just_written_is_ours_too(tmp_path):
+    out = OutputFolder(tmp_path)
+    path = write(tmp_path, "first")
+    with out.writing(path) as partial:
+        partial.write_text("second")
+    assert path.read_text() == "second"

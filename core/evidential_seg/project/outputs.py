@@ -31,9 +31,8 @@ class OutputFolder:
         self.root = root
         if root.is_file():
             raise UserError(f"{root} is a file.", _ELSEWHERE)
-        ledger = root / LEDGER
-        refuse_links(root, ledger)
-        self._written = set(ledger.read_text(encoding="ascii").splitlines()) if ledger.exists() else set()
+        refuse_links(root, root / LEDGER)
+        self._written = self._read_ledger()
 
     def mask_path(self, case: str) -> Path:
         return self.root / f"{file_name(case)}.nii.gz"
@@ -98,7 +97,16 @@ class OutputFolder:
         return f"{digest_of([contents])} {json.dumps(path.relative_to(self.root).as_posix())}"
 
     def _is_ours(self, path: Path) -> bool:
-        return bool(self._written) and path.is_file() and self._entry(path, contents=path) in self._written
+        if not (self.root / LEDGER).exists() or not path.is_file():
+            return False
+        entry = self._entry(path, contents=path)
+        if entry not in self._written:  # Another job may have written it since.
+            self._written = self._read_ledger()
+        return entry in self._written
+
+    def _read_ledger(self) -> set[str]:
+        ledger = self.root / LEDGER
+        return set(ledger.read_text(encoding="ascii").splitlines()) if ledger.exists() else set()
 
     def refuse_if_foreign(self, path: Path) -> None:
         if path.exists() and not self._is_ours(path):
