@@ -8,8 +8,8 @@ from evidential_seg.specs.plan import Augmentation, Network, Optimiser, Plan, Pr
 from evidential_seg.specs.request import TrainRequest
 
 # What a device of speed 1 does in five minutes: about this many steps, of this many voxels in 2-D and 3-D.
-_REFERENCE_STEPS = 3500
-_REFERENCE_VOXELS = {2: 150_000, 3: 220_000}
+_REFERENCE_STEPS = 5000
+_REFERENCE_VOXELS = {2: 130_000, 3: 150_000}
 _BATCH_RANGE = {2: (8, 32), 3: (2, 8)}
 # A patch spans this much more than the structures do.
 _CONTEXT = {2: 1.25, 3: 1.6}
