@@ -47,11 +47,11 @@ class User:
 
     def open_case(self, name):
         table = self.panel.cases.table.native
-        self._reveal(table)
-        (item,) = table.findItems(name, QtCore.Qt.MatchExactly)
-        QtTest.QTest.mouseClick(
-            table.viewport(), QtCore.Qt.LeftButton, pos=table.visualItemRect(item).center()
-        )
+        self.click_row(table, *table.findItems(name, QtCore.Qt.MatchExactly))
+
+    def click_row(self, view, item):
+        self._reveal(view)
+        QtTest.QTest.mouseClick(view.viewport(), QtCore.Qt.LeftButton, pos=view.visualItemRect(item).center())
         self.rest()
 
     def choose(self, choice, title):

@@ -56,6 +56,16 @@ def test_a_view_that_cuts_across_slices_finishes_none(app, user, tmp_path):
     assert not user.session.editor.canvas.finished and not user.panel.annotate.finished["Red"].checked
 
 
+def test_the_key_finishes_the_slice_under_the_mouse_and_takes_that_back(app, user, tmp_path):
+    begin(user, tmp_path)
+    views.jump(GRIDS["left-handed"].matrix[:3] @ (3, 7, 2, 1))
+    crosshair = app.scene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
+    crosshair.SetCursorPositionXYZ([5.0, 5.0, 0.0], app.views["Green"].GetSliceNode())
+    for finished in ({(1, 7)}, set()):
+        user.key("D")
+        assert user.session.editor.canvas.finished == finished
+
+
 def test_the_timer_autosaves_also_from_another_module(user, tmp_path):
     expected = begin(user, tmp_path)
     user.module.exit()

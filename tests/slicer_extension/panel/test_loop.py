@@ -96,7 +96,9 @@ def test_training_outlives_slicer_and_is_previewed_stopped_and_resumed(start_mod
 def test_overlays_spots_and_branches(app, user, trained_copy):
     app.start_drawing()
     user.press("Open folder…", trained_copy.root)
-    user.press("Open the worst")
+    user.panel.show_step("review")
+    user.click_row(user.panel.review.queue.native, user.panel.review.queue.native.item(1))
+    assert user.session.scans.name == user.session.review.queue[1]
     review, case = user.panel.review, user.stage.case
     app.transform(case.reference, shift=(30, -8, 12))
     user.key("N")
@@ -150,9 +152,11 @@ def test_an_exported_model_is_applied_without_a_project(app, start_module, train
     user.press("Open folder…", trained_copy.root)
     user.choose(user.panel.export.format, FORMATS["model"])
     user.press("Export…", tmp_path / "out")
+    user.press("Model file…", model := next((tmp_path / "out").glob("*.safetensors")))
+    user.press("Project's model")
     user.module.cleanup()
     user = start_module()
-    user.press("Model file…", next((tmp_path / "out").glob("*.safetensors")))
+    user.press("Model file…", model)
     user.panel.export.pickers.selectors[0].setCurrentNode(scan := app.load(case.reference.path))
     user.press("Apply")
     user.press("Cancel")
