@@ -72,6 +72,7 @@ def test_a_scan_with_nan_is_reported_and_the_others_go_on(project, cohort):
     array = image.get_fdata(dtype=np.float32)
     array[1, 2, 3] = np.nan
     nib.save(nib.Nifti1Image(array, image.affine), path)
+    project.confirm("synthetic_02")
     status = project.train(steps=2).status()
     assert (status.state, status.predicted) == ("finished", 3)
     assert [(problem.case, "NaN" in problem.cause) for problem in status.problems] == [("synthetic_02", True)]

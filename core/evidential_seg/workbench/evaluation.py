@@ -99,7 +99,8 @@ def _find_truth(path: Path, answers: Answers, predicted: Mapping[str, FoundCase]
     readings = [found, find_cases(None, path, answers, {c.name: c.mask[0] for c in predicted.values()})]
     if path.is_dir():
         dataset = find_cases(path, None, answers)
-        readings.insert(0, replace(dataset, cases=tuple(each for each in dataset.cases if each.mask)))
+        if masked := tuple(each for each in dataset.cases if each.mask):
+            readings.insert(0, replace(dataset, cases=masked))
     return max(readings, key=lambda masks: sum(_key(each) in predicted for each in masks.cases))
 
 
