@@ -16,6 +16,7 @@ from evidential_seg.volumes.reading import read_volume
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session.applier import Applied
+from evidential_seg.workbench.session.prediction import ceiling
 from napari.components import ViewerModel
 from napari.layers import Layer
 
@@ -42,8 +43,6 @@ class Taken:
                 "Split it into one layer for each channel, or add its file to a project.",
             )
         data = np.asarray(layer.data[0] if layer.multiscale else layer.data)
-        if (grid := layer.metadata.get(GRID)) and (turn := Turn(grid)).shape == data.shape:
-            return cls(Volume(turn.orientation.undo(data), grid), turn.show, turned=True)
 
         def reverse(array: np.ndarray) -> np.ndarray:
             return array.T if data.ndim == 3 else array.T[0]
@@ -51,9 +50,12 @@ class Taken:
         if layer.source.path:
             with suppress(UserError):
                 stored = read_volume(Source(path=Path(layer.source.path)))
-                for show in (reverse, np.asarray):
+                turned = GRID in layer.metadata
+                for show in [Turn(stored.grid).show] if turned else [reverse, np.asarray]:
                     if stored.grid.has_geometry and np.array_equal(show(stored.array), data):
-                        return cls(stored, show, Path(layer.source.path))
+                        return cls(stored, show, Path(layer.source.path), turned)
+        if (grid := layer.metadata.get(GRID)) and (turn := Turn(grid)).shape == data.shape:
+            return cls(Volume(turn.orientation.undo(data), grid), turn.show, turned=True)
         array, spacing = np.atleast_3d(data.T), (*np.abs(layer.scale)[::-1].tolist(), 1.0)[:3]
         return cls(
             Volume(array, Grid.unplaced(array.shape, None if set(spacing) == {1} else spacing)), reverse
@@ -101,7 +103,7 @@ def add_result(viewer: ViewerModel, applied: Applied, taken: Taken, placement: d
             viewer.add_image(
                 taken.show(volume.array),
                 colormap=looks.map_colours(),
-                contrast_limits=(0, 255),
+                contrast_limits=(0, 255 * ceiling(layer.name, volume)),
                 rgb=False,
                 **options,
             )

@@ -7,7 +7,7 @@ contributions:
       title: Annotate, train and review
       python_name: napari_evidential_seg.panel:Panel
     - id: napari-evidential-seg.read
-      title: Open a project folder or a .seg.nrrd file
+      title: Open a project folder, a scan or a .seg.nrrd file
       python_name: napari_evidential_seg.reader:get_reader
     - id: napari-evidential-seg.sample
       title: Open a project of generated scans
@@ -17,7 +17,7 @@ contributions:
       display_name: Evidential Seg
   readers:
     - command: napari-evidential-seg.read
-      filename_patterns: ["*.seg.nrrd"]
+      filename_patterns: ["*.seg.nrrd", "*.nii", "*.nii.gz", "*.nrrd", "*.nhdr", "*.mha", "*.mhd"]
       accepts_directories: true
   sample_data:
     - command: napari-evidential-seg.sample

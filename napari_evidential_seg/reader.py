@@ -1,4 +1,4 @@
-"""File > Open, and dropping on the canvas: project folders and Slicer's segmentations."""
+"""File > Open, and dropping on the canvas: project folders, scans and Slicer's segmentations."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +16,8 @@ def get_reader(path: str | list[str]) -> Callable[[str], LayerData] | None:
         return None
     if path.lower().endswith(".seg.nrrd"):
         return read_segmentation
+    if Path(path).is_file():
+        return read_scan
     return open_project if (Path(path) / PROJECT_FILE).is_file() else None
 
 
@@ -26,6 +28,20 @@ def open_project(path: str) -> LayerData:
 
     show_panel(current_viewer() or Viewer()).session.open(Path(path))
     return NO_LAYERS
+
+
+def read_scan(path: str) -> LayerData:
+    """Turned like a case, with its geometry kept so that a model can be applied to it."""
+    from evidential_seg.volumes.reading import read_volume
+    from evidential_seg.volumes.source import Source
+    from evidential_seg.workbench.session.scans import Channel
+
+    from napari_evidential_seg.stage.turning import GRID, Turn
+
+    channel = Channel.of(Path(path).name.partition(".")[0], read_volume(Source(path=Path(path))))
+    turn = Turn(channel.volume.grid)
+    options = {"name": channel.name, "scale": turn.scale, "contrast_limits": channel.window, "rgb": False}
+    return [(turn.show(channel.volume.array), options | {"metadata": {GRID: turn.grid}}, "image")]
 
 
 def read_segmentation(path: str) -> LayerData:

@@ -8,7 +8,7 @@ from evidential_seg.workbench.session import Session, next_step
 from napari import Viewer
 from qtpy.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from qtpy.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
-from qtpy.QtWidgets import QApplication, QFrame, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from napari_evidential_seg.panel.annotate import AnnotateStep
 from napari_evidential_seg.panel.cases import CasesStep
@@ -108,7 +108,7 @@ class Panel(QWidget):
         session.training.ended.connect(self._job_ended)
         for key, action in self._keys().items():
             self.viewer.bind_key(key, lambda viewer, action=action: self._press(action), overwrite=True)
-        QApplication.instance().aboutToQuit.connect(self.shut_down)
+        self.destroyed.connect(lambda: session.applier.cancel())
 
     def _keys(self) -> dict[str, Any]:
         return {key: action for section in self._sections for key, action in section.keys.items()}

@@ -21,7 +21,7 @@ class Curves(QWidget):
         self.curves: dict[str, np.ndarray] = {}
         self._counted: object = None
         self.setToolTip("Training losses. They show that it learns, not how good the model is.")
-        self.setMinimumHeight(150)
+        self.setMinimumHeight(125)
 
     def show_curves(self, curves: Mapping[str, Sequence[tuple[int, float]]]) -> None:
         if (counted := [(name, len(points), points[-1]) for name, points in curves.items()]) != self._counted:
@@ -62,19 +62,21 @@ class Legend(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self.ceiling = 1.0
         self.setFixedHeight(self.fontMetrics().height() + 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        painter, room = QPainter(self), self.fontMetrics().horizontalAdvance("unsure 1 ") + 4
+        painter, room = QPainter(self), self.fontMetrics().horizontalAdvance
+        low, high = "sure 0", f"{self.ceiling:.2g} unsure"
         whole = QRectF(self.rect())
-        bar = whole.adjusted(room - 12, 3, -room, -3)
+        bar = whole.adjusted(room(low) + 6, 3, -room(high) - 6, -3)
         gradient = QLinearGradient(bar.topLeft(), bar.topRight())
         for value, colour in MAP_COLOURS:
             gradient.setColorAt(value, QColor.fromRgbF(*colour))
         painter.fillRect(bar, QColor(105, 105, 105))
         painter.fillRect(bar, gradient)
-        painter.drawText(whole, _LEFT, "sure 0")
-        painter.drawText(whole, _RIGHT, "1 unsure")
+        painter.drawText(whole, _LEFT, low)
+        painter.drawText(whole, _RIGHT, high)
 
 
 def _thinned(points: np.ndarray) -> np.ndarray:

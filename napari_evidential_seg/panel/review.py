@@ -24,7 +24,7 @@ class ReviewStep(Section):
             "The map to lay over it. Key: U", lambda name: stage.choose(overlay=name, hidden=False)
         )
         self.keys |= {"T": self.outline.advance, "U": self.overlay.advance}
-        self.legend = Legend()
+        self.legend, self.reason = Legend(), text(role="note")
         self.compare = button(
             "Side by side",
             "Each branch with its own uncertainty.",
@@ -72,6 +72,7 @@ class ReviewStep(Section):
         self.add(self.meaning)
         self.add(self.compare, self.hide_all)
         self.add(self.spot)
+        self.add(self.reason)
         self.add(self.accept, self.correct, self.skip)
         self.add(self.waiting, self.worst)
         self.add(self.queue, stretch=1)
@@ -87,12 +88,8 @@ class ReviewStep(Section):
             )
         self.outline.select(choice.outline)
         self.overlay.select(choice.overlay)
-        meaning = next((each.description for each in layers if each.name == choice.overlay), "")
-        say(
-            self.meaning,
-            spots[number - 1].reason if number and "removed" in spots[number - 1].reason else meaning,
-        )
-        self.legend.setVisible(bool(meaning))
+        self._show_legend()
+        say(self.reason, spots[number - 1].reason if number else "")
         self.compare.setChecked(choice.side_by_side)
         self.hide_all.setChecked(choice.hidden)
         for widget in (self.outline, self.overlay, self.compare, self.hide_all):
@@ -104,6 +101,17 @@ class ReviewStep(Section):
         for button in (self.accept, self.correct, self.skip):
             button.setEnabled(self.session.review.can_answer)
         self._show_queue()
+
+    def _show_legend(self) -> None:
+        prediction, choice = self.session.prediction, self.stage.choice
+        meaning = next((each.description for each in prediction.layers if each.name == choice.overlay), "")
+        self.legend.ceiling = prediction.ceilings.get(choice.overlay or "", 1.0)
+        if choice.side_by_side:
+            meaning = "This is the branches' scale. The ensemble's goes up to 1."
+            self.legend.ceiling = self.stage.comparison.ceiling
+        say(self.meaning, meaning)
+        self.legend.setVisible(bool(meaning))
+        self.legend.update()
 
     def _show_queue(self) -> None:
         names, rows = self.session.review.queue, self.session.cases.rows

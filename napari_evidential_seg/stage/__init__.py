@@ -44,7 +44,12 @@ class Stage:
         self.planes.going_solid.connect(lambda: self.draw(solid=True))
         session.scans.opened.connect(self._begin)
         session.prediction.spot_chosen.connect(self._go_to)
-        for signal in (session.editor.changed, session.prediction.changed, session.classes.changed):
+        for signal in (
+            session.editor.loaded,
+            session.editor.changed,
+            session.prediction.changed,
+            session.classes.changed,
+        ):
             signal.connect(self.draw)
         for event in self._view_events():
             event.connect(self._view_changed)
@@ -80,6 +85,8 @@ class Stage:
                 self.pool.layers[f"channel {channel.name}"].contrast_limits = window
 
     def draw(self, *, solid: bool = False) -> None:
+        if self._session.scans.changing:
+            return
         scan, layers = self._session.scans.current, self.viewer.layers
         solid, count = solid or self.viewer.dims.ndisplay == 3, len(layers)
         comparing = scan is not None and self.choice.side_by_side
@@ -114,15 +121,19 @@ class Stage:
                 for place, each in enumerate(scan.channels)
             },
             "finished": looks.finished_look(canvas, turn, visible=not solid),
+            "overlay": looks.map_look(
+                volumes.get(overlay),
+                turn,
+                name=titles.get(overlay, "Uncertainty"),
+                solid=solid,
+                ceiling=session.prediction.ceilings.get(overlay, 1.0),
+            ),
             "outline": looks.outline_look(
                 volumes.get(choice.outline),
                 classes,
                 turn,
                 name=titles.get(choice.outline, "Prediction"),
                 solid=solid,
-            ),
-            "overlay": looks.map_look(
-                None if solid else volumes.get(overlay), turn, name=titles.get(overlay, "Uncertainty")
             ),
             "spot": looks.spot_look(spot, turn),
             PAINT: looks.paint_look(canvas, classes, turn),

@@ -19,6 +19,9 @@ class Brush:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.layer: Labels | None = None
+        self._tool = "pan_zoom"
+        session.scans.closing.connect(self._note_tool)
+        session.editor.loaded.connect(self._take_up_tool, priority=-1)  # After the layer is refilled.
         session.editor.collecting.connect(self._collect)
         session.editor.redrawn.connect(self._redraw)
 
@@ -51,6 +54,15 @@ class Brush:
     def choose_next(self) -> None:
         if values := self.values:
             self.choose(values[(values.index(self.value) + 1) % len(values) if self.value in values else 0])
+
+    def _note_tool(self) -> None:
+        if self.layer and self.layer.editable:
+            self._tool = self.layer.mode
+
+    def _take_up_tool(self) -> None:
+        """napari puts the tool down while there is no canvas."""
+        if self.layer and self._session.editor.canvas and self._tool != "pan_zoom":
+            self.layer.mode, self._tool = self._tool, "pan_zoom"
 
     def _check(self, event: Any = None) -> None:
         """napari offers any number as a label, but a mask can only hold the classes."""

@@ -29,6 +29,15 @@ class Comparison:
         self._panes = {each.name: each.title for each in layers if each.kind != "map"} or self._panes
         return [(name, UNCERTAINTY if name == MASK else f"{name}_{UNCERTAINTY}") for name in self._panes]
 
+    @property
+    def ceiling(self) -> float:
+        """The branches share one scale, so that they can be compared."""
+        ceilings = self._session.prediction.ceilings
+        return max(
+            (ceilings[doubt] for mask, doubt in self.panes() if mask != MASK and doubt in ceilings),
+            default=1.0,
+        )
+
     def show(self, scan: Scan, solid: bool) -> None:
         volumes, classes = self._session.prediction.volumes, self._session.classes.all
         turn, looks, starting = Turn(scan.case.grid), {}, not self.pool.layers
@@ -37,9 +46,15 @@ class Comparison:
             looks[title] = channel_look(
                 scan.channels[0], turn, name=f"{title}: image", visible=True, solid=solid
             )
+            looks[doubt] = map_look(
+                volumes.get(doubt),
+                turn,
+                name=f"{title}: doubt",
+                solid=solid,
+                ceiling=1.0 if mask == MASK else self.ceiling,
+            )
             # The space keeps napari from numbering a name that the usual outline has too.
             looks[mask] = outline_look(volumes.get(mask), classes, turn, name=f"{title} ", solid=solid)
-            looks[doubt] = map_look(None if solid else volumes.get(doubt), turn, name=f"{title}: doubt")
         self.pool.show(looks, turn)
         shown = list(self.pool.layers.values())
         for layer in self._viewer.layers:
@@ -47,7 +62,7 @@ class Comparison:
                 self._covered.append(layer)
                 layer.visible = False
         if starting:
-            for layer in shown[1::_LAYERS_IN_A_PANE]:
+            for layer in shown[_LAYERS_IN_A_PANE - 1 :: _LAYERS_IN_A_PANE]:
                 title_bar = layer.name_overlay
                 title_bar.visible, title_bar.font_size, title_bar.position = True, 9, "top_left"
             self._viewer.canvas.grid.update({"stride": _LAYERS_IN_A_PANE, "enabled": True})

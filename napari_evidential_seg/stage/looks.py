@@ -1,4 +1,7 @@
-"""How each kind of layer is drawn. A look describes a layer without making one."""
+"""How each kind of layer is drawn. A look describes a layer without making one.
+
+A layer with nothing to show gets empty data and stays visible: each switch makes napari rebuild its scene.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -52,18 +55,23 @@ def outline_look(
     mask: Volume | None, classes: Sequence[LabelClass], turn: Turn, *, name: str, solid: bool = False
 ) -> Look:
     """`solid` is for 3-D, which has no outlines."""
-    style = {"name": name, "visible": mask is not None, "contour": 0 if solid else 1, "opacity": 0.9}
+    style = {
+        "name": name,
+        "visible": mask is not None or not solid,
+        "contour": 0 if solid else 1,
+        "opacity": 0.9,
+    }
     colours = {label.value: label.colour for label in classes}
     return Look(Labels, mask, lambda: _shown(mask, turn), style | {"editable": False}, colours)
 
 
-def map_look(doubt: Volume | None, turn: Turn, *, name: str) -> Look:
+def map_look(doubt: Volume | None, turn: Turn, *, name: str, ceiling: float, solid: bool) -> Look:
     style = {
         "name": name,
-        "visible": doubt is not None,
+        "visible": not solid,
         "colormap": map_colours(),
         "blending": "translucent_no_depth",
-        "contrast_limits": (0.0, 1.0),
+        "contrast_limits": (0.0, ceiling),
     }
     return Look(
         Image, doubt, lambda: Computed(lambda part: part / 255, np.float32, _shown(doubt, turn)), style
@@ -72,7 +80,7 @@ def map_look(doubt: Volume | None, turn: Turn, *, name: str) -> Look:
 
 def paint_look(canvas: Canvas | None, classes: Sequence[LabelClass], turn: Turn) -> Look:
     """Its data is a view of the canvas, so a stroke lands in the file's own voxels."""
-    style = {"name": "Annotation", "visible": canvas is not None, "opacity": 0.5}
+    style = {"name": "Annotation", "opacity": 0.5}
     colours = {label.value: label.colour for label in classes} | {
         canvas.stroke if canvas else 255: STROKE_COLOUR
     }
@@ -109,16 +117,15 @@ def finished_look(canvas: Canvas | None, turn: Turn, *, visible: bool) -> Look:
 
 def spot_look(index: tuple[int, int, int] | None, turn: Turn) -> Look:
     """A ring around a voxel of the file."""
-    style = {"name": "Doubtful spot", "visible": index is not None, "editable": False}
+    style = {"name": "Doubtful spot", "editable": False}
+    points = [turn.orientation.apply_index(index)] if index else []
     rings = {
-        "size": max(turn.shape) / _RINGS_ACROSS,
-        "face_color": "transparent",
-        "border_color": "white",
-        "border_width": 0.05,
+        "current_size": max(turn.shape) / _RINGS_ACROSS,
+        "current_face_color": "transparent",
+        "current_border_color": "white",
+        "current_border_width": 0.05,
     }
-    return Look(
-        Points, index, lambda: np.array([turn.orientation.apply_index(index or (0, 0, 0))]), style | rings
-    )
+    return Look(Points, index, lambda: np.reshape(points, (-1, 3)), style | rings)
 
 
 def _shown(volume: Volume | None, turn: Turn) -> np.ndarray:

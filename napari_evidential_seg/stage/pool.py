@@ -54,22 +54,20 @@ def make_layer(look: Look, turn: Turn) -> Layer:
 
 def _update(layer: Layer, old: Look, new: Look, turn: Turn) -> None:
     if old.source != new.source or layer.metadata[GRID] != turn.grid:
-        visible, layer.visible = layer.visible, False  # A hidden layer is not sliced after each change.
-        layer.data, layer.scale = new.data(), turn.scale
+        layer.data = new.data()
+        if tuple(layer.scale) != turn.scale:
+            layer.scale = turn.scale
         layer.metadata[GRID] = turn.grid
         if isinstance(layer, Labels):
-            layer._reset_history()  # Or Undo would write the last case's strokes into this one.
-        _restyle(layer, old, new)
-        layer.visible = visible if old.style["visible"] == new.style["visible"] else new.style["visible"]
-    else:
-        _restyle(layer, old, new)
+            layer.editable = False  # Clears its history, or Undo would write one case's strokes into another.
+    _restyle(layer, old, new)
 
 
 def _restyle(layer: Layer, old: Look | None, new: Look) -> None:
     if new.colours is not None and (old is None or old.colours != new.colours):
         layer.colormap = label_colours(new.colours)
     for name, value in new.style.items():
-        if old is None or old.style[name] != value or (name == "editable" and layer.editable != value):
+        if old is None or (layer.editable if name == "editable" else old.style[name]) != value:
             setattr(layer, name, value)
     if isinstance(new.source, Channel) and (old is None or old.source is not new.source):
         layer.contrast_limits_range = new.source.extremes

@@ -58,7 +58,7 @@ class Editor(Part):
 
     @property
     def history(self) -> tuple[Revision, ...]:
-        """Oldest first. `guide.milestones` picks those worth listing."""
+        """Oldest first. `guide.milestones` gives their titles."""
         return self._sheet.history if self._sheet else ()
 
     @property

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from evidential_seg.workbench.session.session import Session
 
 Step = Literal["cases", "annotate", "train", "review", "export"]
-_DRAFTS_APART_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -90,19 +89,8 @@ def prediction_text(session: Session) -> str:
 
 
 def milestones(history: Sequence[Revision]) -> list[tuple[int, str]]:
-    """The numbers and titles of the revisions worth listing, newest first: of the drafts, one a minute."""
-    listed: list[Revision] = []
-    for revision, later in zip(reversed(history), [None, *reversed(history)], strict=False):
-        alike = later and (later.status, later.origin, later.restored_from) == (
-            "draft",
-            revision.origin,
-            None,
-        )
-        if not (
-            alike and revision.status == "draft" and listed[-1].time - revision.time < _DRAFTS_APART_SECONDS
-        ):
-            listed.append(revision)
-    return [(each.number, _title(each)) for each in listed]
+    """The number and title of each revision, newest first."""
+    return [(each.number, _title(each)) for each in reversed(history)]
 
 
 def _title(revision: Revision) -> str:

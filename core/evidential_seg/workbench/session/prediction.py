@@ -38,6 +38,7 @@ MAP_COLOURS = (
 
 _LANE = "prediction"
 _LOOK_SECONDS = 0.5
+_LEAST_CEILING = 4
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,14 @@ def layers_of(method: str) -> tuple[Layer, ...]:
         *(Layer(each.name, each.title, each.description, "branch") for each in spec.branches),
         *(Layer(each.name, each.title, each.description, "map") for each in spec.maps),
     )
+
+
+def ceiling(name: str, doubt: Volume) -> float:
+    """The value, from 0 to 1, that gets the last of `MAP_COLOURS`. Show it in the legend.
+
+    A branch's own uncertainty rarely passes 0.1, so all maps but the default are stretched to their highest.
+    """
+    return 1.0 if name == UNCERTAINTY else max(int(doubt.array.max()), _LEAST_CEILING) / 255
 
 
 def read_layer(path: Path, grid: Grid) -> Volume:
@@ -78,6 +87,8 @@ class Prediction(Part):
         """Has `estimated_dice`, `preview`, `classes`, `voxels` and `model_id`."""
         self.volumes: dict[str, Volume] = {}
         """By layer name, all from `record`. One that has not changed stays the same object."""
+        self.ceilings: dict[str, float] = {}
+        """Of each map in `volumes`: see `ceiling`."""
         self.spots: list[Spot] = []
         self.spot_number = 0
         """Of the last one gone to, from 1."""
@@ -127,6 +138,8 @@ class Prediction(Part):
         elif loaded.volumes == self.volumes:
             return
         self.record, self.volumes, self.spots = loaded.record, loaded.volumes, loaded.spots
+        maps = (each.name for each in self.layers if each.kind == "map" and each.name in self.volumes)
+        self.ceilings = {name: ceiling(name, self.volumes[name]) for name in maps}
         self.changed.emit()
 
 

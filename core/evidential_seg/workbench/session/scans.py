@@ -76,6 +76,8 @@ class Scans(Part):
         self.current: Scan | None = None
         self.loading: str | None = None
         """The case that is being read. The old one stays open until then, and also if that fails."""
+        self.changing = False
+        """True during `closing`. `opened` follows at once, so nothing need be drawn in between."""
 
     @property
     def name(self) -> str | None:
@@ -83,11 +85,12 @@ class Scans(Part):
 
     @verb
     def open(self, name: str, following: str | None = None) -> None:
-        """`following` is the case likely to be opened next, which is read ahead."""
+        """`following` is the case to read ahead: by default, the next in the project."""
         project = self._context.project
         name = project.cases.get(name).name
         self._context.background.forget(_LANE)
-        self.loading = name
+        self.loading, names = name, self._cases.names
+        following = following or next(iter(names[names.index(name) + 1 :] if name in names else ()), None)
         self._run(
             _LANE, lambda: self._load(project, name), lambda scan: self._show(scan, following), self._failed
         )
@@ -117,7 +120,11 @@ class Scans(Part):
         if scan is self.current:
             return
         if self.current:
-            self.closing.emit()
+            self.changing = True
+            try:
+                self.closing.emit()
+            finally:
+                self.changing = False
         self.current = scan
         self.opened.emit(scan)
         if scan:

@@ -226,7 +226,7 @@ class Session(Part):
             self._catch_up(next(iter(added.cases), None) if show else None)
 
     def _tell_added(self, added: Added, more: str = "") -> None:
-        text = f"Added {len(added.cases)} cases and {len(added.masks)} masks. {more}".strip()
+        text = f"Cases added: {len(added.cases)}. Masks added: {len(added.masks)}. {more}".strip()
         self.messages.tell(text, remarks(added.notices, added.problems))
 
     def _long(self, work: Callable[[], T], then: Callable[[T], object]) -> None:

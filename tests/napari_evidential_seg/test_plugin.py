@@ -1,0 +1,145 @@
+"""The ways in and out of the panel, other than painting."""
+
+import subprocess
+import sys
+
+import nibabel as nib
+import numpy as np
+import psutil
+import pytest
+from evidential_seg import UserError
+from napari.layers import Labels
+from napari.layers._source import layer_source
+from npe2 import PluginManifest
+from qtpy.QtCore import QStandardPaths, Qt
+from qtpy.QtWidgets import QScrollArea
+
+from napari_evidential_seg.foreign import mask_on
+from napari_evidential_seg.opening import PLUGIN
+from napari_evidential_seg.panel.forms import FolderForm, LayerForm
+
+
+def test_the_manifest_is_valid():
+    PluginManifest.from_distribution(PLUGIN).validate_imports()
+
+
+def test_evseg_view_opens_the_project_without_torch(project, wait_until):
+    assert project.focus is None
+    with subprocess.Popen([sys.executable, "-m", "evidential_seg", "view", str(project.root)]) as command:
+        try:
+            wait_until(lambda: project.focus or command.poll() is not None)
+            (viewer,) = psutil.Process(command.pid).children()
+            if sys.platform == "linux":
+                assert not any("libtorch" in each.path for each in viewer.memory_maps())
+        finally:
+            for child in psutil.Process(command.pid).children(recursive=True):
+                child.kill()
+    assert project.focus == "synthetic_01"
+
+
+def test_readers_open_a_project_and_lay_a_segmentation_on_its_case(user, project, tmp_path):
+    project.export("seg-nrrd", tmp_path / "out")
+    user.viewer.open(project.root, plugin=PLUGIN)
+    user.wait()
+    (layer,) = user.viewer.open(tmp_path / "out/synthetic_01.seg.nrrd", plugin=PLUGIN)
+    assert layer.data.any() and np.array_equal(layer.data, user.viewer.layers["Annotation"].data)
+    assert list(layer.features["name"]) == ["bean", "pearl"]
+
+
+def test_sample_data_is_a_project_ready_to_train(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda kind: str(tmp_path))
+    user.viewer.open_sample(PLUGIN, "cohort")
+    user.wait()
+    assert len(user.panel.cases.table.order()) == 16
+    assert "Train a model" in user.panel.advice.text()
+
+
+def test_every_step_fits_a_small_screen_and_the_table_sorts(user, trained_copy):
+    user.drop(trained_copy.root)
+    for step in ("annotate", "train", "review", "export", "cases"):
+        user.panel.show_step(step)
+        user.wait()
+        area: QScrollArea = user.panel.tabs.currentWidget()
+        assert area.widget().width() <= area.viewport().width(), step
+        assert area.verticalScrollBar().maximum() == 0, step
+    assert user.panel.window().size().toTuple() == (1366, 728)
+    table = user.panel.cases.table
+    table.sortByColumn(2, Qt.SortOrder.DescendingOrder)
+    dice = [user.session.cases.rows[name].estimated_dice for name in table.order()]
+    assert dice == sorted(dice, reverse=True)
+    user.open_case(table.order()[1])
+    user.click(user.panel.header.following)
+    assert user.session.scans.name == table.order()[2]
+    user.click(user.panel.header.planes[3])
+    assert user.viewer.dims.ndisplay == 3
+
+
+def test_errors_appear_in_the_panel_with_their_remedy(user, cohort, tmp_path):
+    (cohort.images / "synthetic_04.nii.gz").write_bytes(b"not a scan")
+    user.click(user.panel.cases.new)
+    form = user.panel.findChild(FolderForm)
+    form.images.line.setText(str(cohort.images))
+    form.answers["voxel_size"].setText("big")
+    form.accept()
+    assert "X,Y,Z" in form.complaint.text()
+    form.answers["voxel_size"].clear()
+    form.accept()
+    user.wait()
+    assert "synthetic_04" in user.message
+    user.click_row(user.panel.cases.table, 3)
+    assert "again" in user.panel.cases.problems.text()
+    user.click(user.panel.cases.remove)
+    assert len(user.panel.cases.table.order()) == 3
+    user.click(user.panel.train.start, "train")
+    assert "No case has a structure annotated" in user.message and user.panel.train.start.isEnabled()
+
+
+def test_a_ct_from_the_viewer_becomes_a_case_and_takes_another_plugins_mask(user, tmp_path):
+    ct = np.random.default_rng(0).integers(-1000, 400, (6, 20, 24)).astype(np.int16)
+    user.viewer.add_image(ct, name="chest", scale=(3, 0.8, 0.7))
+    user.panel.cases.add_layer.trigger()
+    form = user.panel.findChild(LayerForm)
+    form.project.line.setText(str(tmp_path / "project"))
+    form.accept()
+    user.wait()
+    case, image = user.session.scans.current.case, user.viewer.layers["image"]
+    assert case.name == "chest" and np.allclose(case.grid.spacing, (0.7, 0.8, 3))
+    assert np.array_equal(image.data, ct) and image.contrast_limits == [-160, 240]
+    user.panel.header.windows.advance()
+    assert image.contrast_limits == [-20, 160]
+
+    user.session.classes.add("lung")
+    user.viewer.add_labels((ct < -900) * 7, name="threshold")
+    user.click(user.panel.annotate.more.toggleButton(), "annotate")
+    user.wait(lambda: user.panel.annotate.take.visibleRegion().boundingRect().height() > 15)
+    user.click(user.panel.annotate.take)
+    assert "No class has the value 7" in user.message
+    user.panel.annotate.target.advance()
+    user.click(user.panel.annotate.take)
+    user.click(user.panel.annotate.complete)
+    assert np.array_equal(user.saved()[1].T, ct < -900)
+
+
+def test_a_model_file_applies_to_an_open_image_without_a_project(user, trained, shared_cohort):
+    case = trained.cases.get("synthetic_03")
+    (image,) = user.viewer.open(shared_cohort.images / "synthetic_03.nii.gz", plugin=PLUGIN)
+    user.panel.export.model.line.setText(str(trained.runs.latest_model_path()))
+    user.click(user.panel.export.apply, "export")
+    user.wait(lambda: not user.session.applier.is_live)
+    as_shown = np.s_[::-1, ::-1, ::-1]  # The file's axes point right, forwards and up.
+    assert np.array_equal(image.data[as_shown].T, nib.load(case.reference.path).dataobj)
+    mask = user.viewer.layers[f"{image.name}: Ensemble"].data
+    assert mask.any() and np.array_equal(mask[as_shown].T, trained.predictions.load(case).array)
+    assert len(user.viewer.layers) == 11 and user.session.project is None
+
+
+def test_a_mask_from_a_reader_that_drops_geometry_is_placed_by_its_file(project, cohort):
+    path = cohort.labels / "synthetic_02.nii.gz"
+    truth = np.asarray(nib.load(path).dataobj)
+    with layer_source(path=str(path)):
+        layer = Labels(truth.T.copy())
+    grid = project.cases.get("synthetic_03").grid
+    assert np.array_equal(mask_on(layer, grid).array, truth)
+    layer.data[0, 0, 0] = 1
+    with pytest.raises(UserError, match="how its axes lie"):
+        mask_on(layer, grid)
