@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor
 
 from evidential_seg.engine.job import Case, Labels
 from evidential_seg.engine.preparation import Frame, prepare_image, prepare_labels
-from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.engine.tensor_files import save_tensors
 from evidential_seg.specs.plan import Preparation
 from evidential_seg.specs.version import VERSION
 
@@ -50,6 +50,5 @@ class PreparedCache:
         try:
             return load_file(path)["values"]
         except (FileNotFoundError, SafetensorError):
-            with atomic_path(path) as partial:
-                save_file({"values": compute()}, partial)
+            save_tensors(path, {"values": compute()})
             return load_file(path)["values"]

@@ -1,26 +1,16 @@
 """The model file: weights and JSON metadata in one safetensors file."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
-from torch import Tensor
+from safetensors.torch import load_file
 
 from evidential_seg.engine.methods import Method, build_method
-from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.engine.tensor_files import save_tensors
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.model import METADATA_KEY, ModelMetadata, read_model_metadata
 from evidential_seg.specs.plan import Plan
-
-
-def save_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> None:
-    # Written by us, so that a full disk is an OSError and the file gets the user's usual permissions.
-    with atomic_path(path) as partial:
-        partial.write_bytes(
-            save({name: value.cpu().contiguous() for name, value in tensors.items()}, metadata)
-        )
 
 
 def save_model(path: Path, method: Method, metadata: ModelMetadata) -> None:

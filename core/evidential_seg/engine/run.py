@@ -13,10 +13,11 @@ from evidential_seg.engine.device import Device
 from evidential_seg.engine.job import Hooks, TrainingJob
 from evidential_seg.engine.learner import Learner
 from evidential_seg.engine.methods import build_method
-from evidential_seg.engine.model_file import inherit_weights, save_model, save_tensors
+from evidential_seg.engine.model_file import inherit_weights, save_model
 from evidential_seg.engine.planning.cohort import Cohort, left_out
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.sampling import Example, Sampler
+from evidential_seg.engine.tensor_files import save_tensors
 from evidential_seg.engine.unlabelled import UnlabelledPool, label_prepared
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import ModelSaved, Notice, Progress
@@ -135,7 +136,7 @@ class Run:
         save_model(job.model_path, learner.average, metadata)
         if resumable:
             position = {"step": torch.tensor(clock.step), "fraction": torch.tensor(clock.fraction)}
-            save_tensors(job.checkpoint_path, learner.state() | position, {})
+            save_tensors(job.checkpoint_path, learner.state() | position)
         else:
             job.checkpoint_path.unlink(missing_ok=True)
         self._hooks.emit(ModelSaved(step=clock.step))
