@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from evidential_seg.project.classes import PALETTE
+from evidential_seg.workbench.session.curves import CURVE_COLOURS, thinned
 from evidential_seg.workbench.session.prediction import MAP_COLOURS
 from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen, QPolygonF
 from qtpy.QtWidgets import QWidget
 
-_MOST_POINTS = 150
-_COLOURS = [colour for colour in PALETTE if colour != "#f0e442"]  # Yellow is lost on the light theme.
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -26,7 +24,7 @@ class Curves(QWidget):
     def show_curves(self, curves: Mapping[str, Sequence[tuple[int, float]]]) -> None:
         if (counted := [(name, len(points), points[-1]) for name, points in curves.items()]) != self._counted:
             self._counted = counted
-            self.curves = {name: _thinned(np.array(points)) for name, points in curves.items()}
+            self.curves = {name: thinned(points) for name, points in curves.items()}
             self.update()
         self.setVisible(bool(curves))
 
@@ -49,7 +47,7 @@ class Curves(QWidget):
             )
             painter.setPen(self.palette().windowText().color())
             painter.drawText(key.adjusted(18, 0, 0, 0), _LEFT, name)
-            painter.setPen(QPen(QColor(_COLOURS[number % len(_COLOURS)]), 1.6))
+            painter.setPen(QPen(QColor(CURVE_COLOURS[number % len(CURVE_COLOURS)]), 1.6))
             painter.drawLine(
                 QPointF(key.left() + 2, key.center().y()), QPointF(key.left() + 14, key.center().y())
             )
@@ -77,8 +75,3 @@ class Legend(QWidget):
         painter.fillRect(bar, gradient)
         painter.drawText(whole, _LEFT, low)
         painter.drawText(whole, _RIGHT, high)
-
-
-def _thinned(points: np.ndarray) -> np.ndarray:
-    starts = np.arange(0, len(points), -(-len(points) // _MOST_POINTS))
-    return np.add.reduceat(points, starts) / np.diff(starts, append=len(points))[:, None]
