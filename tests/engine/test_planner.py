@@ -107,3 +107,11 @@ def test_every_patch_fits_its_network(tmp_path):
         unit = np.prod(plan.network.strides, axis=0)
         assert not (plan.patch % unit).any() and not (plan.window % unit).any()
         assert min(plan.patch // unit) >= 3
+
+
+def test_small_structures_far_apart_cost_context_not_detail(tmp_path):
+    labels = np.zeros((160, 160, 160), np.int16)
+    labels[10:26, 10:26, 10:26], labels[130:146, 130:146, 130:146] = 1, 2
+    plan = plan_for(job_in(tmp_path, [as_case("a", labels[None], labels)]))
+    assert 1.5 < plan.preparation.spacing[0] <= 2
+    assert 40 <= plan.patch[0] * plan.preparation.spacing[0] < 120

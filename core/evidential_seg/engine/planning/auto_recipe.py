@@ -15,6 +15,8 @@ _BATCH_RANGE = {2: (8, 32), 3: (2, 8)}
 _CONTEXT = {2: 1.25, 3: 1.6}
 # A small organ in a large scan still needs landmarks: a patch spans at least this share of each side.
 _SMALLEST_VIEW = 0.25
+# Context gives way before a typical class gets narrower than this many voxels.
+_VOXELS_ACROSS = 8
 _MOST_HALVINGS = 4
 # A 3-D run sees a fifth as many patches as a 2-D one, too few to learn much variety from.
 _AUGMENTATION = {
@@ -35,7 +37,7 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
         view[:] = view.max()
     spacing = geometry.chosen_spacing
     if spacing is None:
-        spacing = _spacing_to_fit(view, geometry.spacing, step_voxels / fewest)
+        spacing = _spacing(geometry, view, step_voxels / fewest)
     sides = view / spacing
     sides *= min(1, (step_voxels / fewest / sides.prod()) ** (1 / dimensions))
     strides = _strides(sides, spacing)
@@ -74,12 +76,15 @@ def _step_size(
     )
 
 
-def _spacing_to_fit(view: np.ndarray, finest: np.ndarray, voxels: float) -> np.ndarray:
+def _spacing(geometry: Geometry, view: np.ndarray, patch_voxels: float) -> np.ndarray:
     """Coarsens the finest axes first, in fixed steps, so that similar plans share their cache."""
-    limit = finest.min()
-    while np.prod(view / np.maximum(finest, limit)) > max(voxels, 8 ** len(view)):
+    limit = geometry.spacing.min()
+    while True:
+        spacing = np.maximum(geometry.spacing, limit)
         limit *= 2 ** (1 / 8)
-    return np.maximum(finest, limit)
+        needed = view if limit * _VOXELS_ACROSS <= geometry.class_side else geometry.scan * _SMALLEST_VIEW
+        if np.prod(needed / spacing) <= max(patch_voxels, 8 ** len(view)):
+            return spacing
 
 
 def _strides(sides: np.ndarray, spacing: np.ndarray) -> tuple[tuple[int, ...], ...]:

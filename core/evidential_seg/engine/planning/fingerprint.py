@@ -28,6 +28,8 @@ _SIDE_MARGIN = 0.03
 class Structure(Spec):
     """One class in one annotation."""
 
+    voxels: int
+    box_shape: tuple[int, ...]
     largest_piece_share: float
     sideways: float
     """Its centre, from -0.5 at the scan's left edge to 0.5 at its right."""
@@ -61,7 +63,10 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
     for index, box, numbers, sizes in find_pieces(labels, range(1, int(labels.max()) + 1)):
         centre = box[0].start + np.average(np.arange(len(numbers)), weights=np.count_nonzero(numbers, (1, 2)))
         structures[index] = Structure(
-            largest_piece_share=sizes.max() / sizes.sum(), sideways=(centre + 0.5) / len(labels) - 0.5
+            voxels=sizes.sum(),
+            box_shape=numbers.shape,
+            largest_piece_share=sizes.max() / sizes.sum(),
+            sideways=(centre + 0.5) / len(labels) - 0.5,
         )
     bounds = ndimage.find_objects((labels > 0).view(np.uint8))
     return Fingerprint(

@@ -1,5 +1,6 @@
 """The size and resolution of a cohort's typical case."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,9 @@ class Geometry:
     chosen_spacing: np.ndarray | None
     scan: np.ndarray
     structures: np.ndarray
+    """All of them together."""
+    class_side: float
+    """Of a cube, or in 2-D a square, as large as the median class."""
     has_sideways_axis: bool
     """False for sagittal slices, whose first axis runs from back to front."""
 
@@ -51,5 +55,15 @@ class Geometry:
             chosen_spacing=None if chosen is None else np.array(chosen[:1] * 2 if flat else chosen),
             scan=np.median(spacings * shapes, axis=0),
             structures=np.percentile(extents, 75, axis=0),
+            class_side=_class_side(cohort, axes, spacings),
             has_sideways_axis=all(kept[0] == 0 for kept in axes),
         )
+
+
+def _class_side(cohort: Cohort, axes: list[tuple[int, ...]], spacings: np.ndarray) -> float:
+    sides = defaultdict(list)
+    for measured, kept, spacing in zip(cohort.prints, axes, spacings, strict=True):
+        for index, structure in measured.structures.items():
+            slices = np.delete(structure.box_shape, kept).prod()
+            sides[index].append((structure.voxels / slices * spacing.prod()) ** (1 / len(kept)))
+    return float(np.median([np.median(each) for each in sides.values()]))
