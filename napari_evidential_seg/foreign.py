@@ -23,11 +23,13 @@ from napari.layers import Layer
 from napari_evidential_seg.stage import looks
 from napari_evidential_seg.stage.turning import GRID, Turn
 
+Show = Callable[[np.ndarray], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Taken:
     volume: Volume
-    show: Callable[[np.ndarray], np.ndarray]
+    show: Show
     """Turns an array on the volume's grid to the layer's axes."""
     file: Path | None = None
     """Which holds exactly these voxels."""
@@ -51,7 +53,8 @@ class Taken:
             with suppress(UserError):
                 stored = read_volume(Source(path=Path(layer.source.path)))
                 turned = GRID in layer.metadata
-                for show in [Turn(stored.grid).show] if turned else [reverse, np.asarray]:
+                ways: list[Show] = [Turn(stored.grid).show] if turned else [reverse, np.asarray]
+                for show in ways:
                     if stored.grid.has_geometry and np.array_equal(show(stored.array), data):
                         return cls(stored, show, Path(layer.source.path), turned)
         if (grid := layer.metadata.get(GRID)) and (turn := Turn(grid)).shape == data.shape:

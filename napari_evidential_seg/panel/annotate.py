@@ -6,11 +6,10 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.guide import known_text, milestones
 from napari.layers import Labels
-from superqt import QCollapsible
 
 from napari_evidential_seg.foreign import mask_on
 from napari_evidential_seg.panel.class_list import ClassList
-from napari_evidential_seg.panel.controls import Choices, Section, say, text
+from napari_evidential_seg.panel.controls import Choices, Section, folded, say, text
 from napari_evidential_seg.stage import Stage
 from napari_evidential_seg.stage.turning import OWNED
 
@@ -90,14 +89,10 @@ class AnnotateStep(Section):
             lambda: self.session.editor.restore(self.revisions.value),
             narrow=True,
         )
-        inner, self.more = (
-            Section(self.session, self.stage),
-            QCollapsible("Other layers and earlier revisions"),
-        )
+        inner = Section(self.session, self.stage)
         inner.add(self.layers, self.target, self.take)
         inner.add(self.revisions, self.restore)
-        self.more.layout().setContentsMargins(0, 0, 0, 0)
-        self.more.addWidget(inner)
+        self.more = folded("Other layers and earlier revisions", inner)
         self.add(self.more)
 
     def refresh(self) -> None:
@@ -122,7 +117,7 @@ class AnnotateStep(Section):
             for each in self.stage.viewer.layers
             if isinstance(each, Labels) and not each.metadata.get(OWNED)
         ]
-        self.layers.offer([(each, each.name) for each in others] or [(None, "No other labels")])
+        self.layers.offer([(each, each.name) for each in others] or [(None, "No layer")])
         self.target.offer([(None, "by value"), *((label.value, f"as {label.name}") for label in classes)])
         self.take.setEnabled(ready and bool(others))
         self.revisions.offer(milestones(editor.history) or [(None, "No revision yet")])

@@ -8,6 +8,7 @@ from evidential_seg.workbench.session import Session
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor, QIcon, QPixmap
 from qtpy.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from superqt import QCollapsible
 
 from napari_evidential_seg.stage import Stage
 
@@ -103,6 +104,14 @@ def say(label: QLabel, lines: str | Sequence[str]) -> None:
     """An empty label takes no room."""
     label.setText(lines if isinstance(lines, str) else "\n".join(lines))
     label.setVisible(bool(lines))
+
+
+def folded(title: str, inner: QWidget) -> QCollapsible:
+    fold = QCollapsible(title)
+    fold.addWidget(inner)
+    if layout := fold.layout():
+        layout.setContentsMargins(0, 0, 0, 0)
+    return fold
 
 
 def tooltip(words: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.model import ModelMetadata
 from evidential_seg.workbench.exporting import FORMATS, MODEL_SUFFIX
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.applier import Applied
@@ -32,8 +33,9 @@ class ExportStep(Section):
                 "note",
             )
         )
-        for widget in (self.format, self.out, self.export):
-            self.add(widget)
+        self.add(self.format)
+        self.add(self.out)
+        self.add(self.export)
         self.column.addSpacing(10)
         for widget in (
             text("Apply a model to an open image", "heading"),
@@ -44,7 +46,7 @@ class ExportStep(Section):
         ):
             self.add(widget)
         self.column.addStretch(1)
-        self._chosen = None
+        self._chosen: ModelMetadata | None = None
         self._show_result: Callable[[Applied], None] = lambda applied: None
         self.model.edit.changed.connect(self._read_model)
         session.applier.finished.connect(self._applied)

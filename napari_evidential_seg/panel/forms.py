@@ -8,15 +8,15 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.workbench.options import ANSWER_OPTIONS, parse_answers
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.session import suggested_project
+from magicgui.types import FileDialogMode
 from magicgui.widgets import FileEdit
 from napari.components import ViewerModel
 from napari.layers import Image
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QWidget
-from superqt import QCollapsible
 
 from napari_evidential_seg.foreign import Taken
-from napari_evidential_seg.panel.controls import Choices, say, text, tooltip
+from napari_evidential_seg.panel.controls import Choices, folded, say, text, tooltip
 from napari_evidential_seg.stage.turning import OWNED
 
 
@@ -25,7 +25,7 @@ class PathField(QWidget):
 
     def __init__(self, mode: str, hint: str, pattern: str | None = None) -> None:
         super().__init__()
-        self.edit = FileEdit(mode=mode, filter=pattern)
+        self.edit = FileEdit(mode=FileDialogMode(mode), filter=pattern)
         self.edit.choose_btn.text = "…"
         self.line: QLineEdit = self.edit.line_edit.native
         self.line.setPlaceholderText(hint)
@@ -111,19 +111,17 @@ class FolderForm(_Form):
         self.form.addRow("Masks", self.labels)
         if new:
             self.form.addRow("Project", self.project)
-        self.unknown = QSpinBox(
-            minimum=-1, maximum=65535, value=-1, specialValueText="none: masks are complete"
-        )
+        self.unknown = QSpinBox(minimum=-1, maximum=65535, value=-1)
+        self.unknown.setSpecialValueText("none: masks are complete")
         self.answers = {name: QLineEdit(placeholderText=form) for name, (form, _) in ANSWER_OPTIONS.items()}
-        options, fold = QWidget(), QCollapsible("Options, for when a message names one")
+        options = QWidget()
         rows = QFormLayout(options)
         rows.addRow("--unknown-value", self.unknown)
         self.unknown.setToolTip("In partial masks, such as scribbles, the value that means 'not annotated'.")
         for name, field in self.answers.items():
             field.setToolTip(tooltip(ANSWER_OPTIONS[name][1]))
             rows.addRow(f"--{name.replace('_', '-')}", field)
-        fold.addWidget(options)
-        self.form.addRow(fold)
+        self.form.addRow(folded("Options, for when a message names one", options))
         self.finish()
 
     def _send(self) -> None:

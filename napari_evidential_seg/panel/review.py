@@ -2,7 +2,7 @@
 
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.guide import prediction_text
-from qtpy.QtWidgets import QTableWidget, QTableWidgetItem
+from qtpy.QtWidgets import QSizePolicy, QTableWidget, QTableWidgetItem
 
 from napari_evidential_seg.panel.case_table import style_as_list
 from napari_evidential_seg.panel.controls import Choices, Section, say, text
@@ -63,7 +63,8 @@ class ReviewStep(Section):
         style_as_list(self.queue)
         self.queue.horizontalHeader().hide()
         self.queue.setColumnWidth(1, 50)
-        self.queue.setMinimumHeight(70)
+        self.queue.setMinimumHeight(60)
+        self.queue.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.queue.cellClicked.connect(lambda row, column: session.scans.open(self._listed[row][0]))
         self._listed: list[tuple[str, str]] = []
         self.add(self.quality)

@@ -6,9 +6,8 @@ from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.guide import training_text
 from evidential_seg.workbench.session.monitor import DEVICES
 from qtpy.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QProgressBar, QSpinBox, QWidget
-from superqt import QCollapsible
 
-from napari_evidential_seg.panel.controls import Choices, Section, say, text
+from napari_evidential_seg.panel.controls import Choices, Section, folded, say, text
 from napari_evidential_seg.panel.drawings import Curves
 from napari_evidential_seg.stage import Stage
 
@@ -47,22 +46,19 @@ class TrainStep(Section):
         self.add(self.resume, self.predict)
         self.column.addStretch(1)
 
-    def _advanced(self) -> QCollapsible:
+    def _advanced(self) -> QWidget:
         self.method, self.beginning = Choices("How it learns."), Choices("What the run starts from.")
         self.method.offer((name, spec.title) for name, spec in METHODS.items())
         self.beginning.offer([(False, "the last model"), (True, "scratch")])
-        self.device = QComboBox(
-            editable=True, toolTip="auto takes a GPU if there is one. cuda:1 is the second."
-        )
+        self.device = QComboBox(editable=True)
+        self.device.setToolTip("auto takes a GPU if there is one. cuda:1 is the second.")
         self.device.addItems(DEVICES)
-        self.seed = QSpinBox(maximum=2**31 - 1, toolTip="The same seed and steps repeat a run.")
-        self.steps = QSpinBox(
-            maximum=10**7,
-            singleStep=100,
-            specialValueText="by the clock",
-            toolTip="A fixed length instead of minutes.",
-        )
-        inner, self.advanced = QWidget(), QCollapsible("Advanced")
+        self.seed, self.steps = QSpinBox(maximum=2**31 - 1), QSpinBox(maximum=10**7, singleStep=100)
+        self.seed.setToolTip("The same seed and steps repeat a run.")
+        self.steps.setToolTip("A fixed length instead of minutes.")
+        self.steps.setSpecialValueText("by the clock")
+        self.steps.valueChanged.connect(lambda steps: self.minutes.setEnabled(not steps))
+        inner = QWidget()
         form = QFormLayout(inner)
         form.setContentsMargins(0, 0, 0, 0)
         rows = {
@@ -74,16 +70,13 @@ class TrainStep(Section):
         }
         for title, field in rows.items():
             form.addRow(title, field)
-        self.advanced.layout().setContentsMargins(0, 0, 0, 0)
-        self.advanced.addWidget(inner)
-        return self.advanced
+        return folded("Advanced", inner)
 
     def refresh(self) -> None:
         training = self.session.training
         status, run = training.status, training.run_status
         say(self.cohort, training_text(self.session) if self.session.project else "")
         self.start.setEnabled(bool(self.session.cases.names) and not training.is_training)
-        self.minutes.setEnabled(not self.steps.value())
         self.stop.setEnabled(training.is_live)
         self.stop.setText("Force stop" if training.stopping else "Stop")
         say(

@@ -121,19 +121,19 @@ class Stage:
                 for place, each in enumerate(scan.channels)
             },
             "finished": looks.finished_look(canvas, turn, visible=not solid),
-            "overlay": looks.map_look(
-                volumes.get(overlay),
-                turn,
-                name=titles.get(overlay, "Uncertainty"),
-                solid=solid,
-                ceiling=session.prediction.ceilings.get(overlay, 1.0),
-            ),
             "outline": looks.outline_look(
                 volumes.get(choice.outline),
                 classes,
                 turn,
                 name=titles.get(choice.outline, "Prediction"),
                 solid=solid,
+            ),
+            "overlay": looks.map_look(
+                volumes.get(overlay),
+                turn,
+                name=titles.get(overlay, "Uncertainty"),
+                solid=solid,
+                ceiling=session.prediction.ceilings.get(overlay, 1.0),
             ),
             "spot": looks.spot_look(spot, turn),
             PAINT: looks.paint_look(canvas, classes, turn),

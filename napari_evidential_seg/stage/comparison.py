@@ -46,6 +46,8 @@ class Comparison:
             looks[title] = channel_look(
                 scan.channels[0], turn, name=f"{title}: image", visible=True, solid=solid
             )
+            # The space keeps napari from numbering a name that the usual outline has too.
+            looks[mask] = outline_look(volumes.get(mask), classes, turn, name=f"{title} ", solid=solid)
             looks[doubt] = map_look(
                 volumes.get(doubt),
                 turn,
@@ -53,8 +55,6 @@ class Comparison:
                 solid=solid,
                 ceiling=1.0 if mask == MASK else self.ceiling,
             )
-            # The space keeps napari from numbering a name that the usual outline has too.
-            looks[mask] = outline_look(volumes.get(mask), classes, turn, name=f"{title} ", solid=solid)
         self.pool.show(looks, turn)
         shown = list(self.pool.layers.values())
         for layer in self._viewer.layers:
@@ -62,7 +62,7 @@ class Comparison:
                 self._covered.append(layer)
                 layer.visible = False
         if starting:
-            for layer in shown[_LAYERS_IN_A_PANE - 1 :: _LAYERS_IN_A_PANE]:
+            for layer in shown[1::_LAYERS_IN_A_PANE]:
                 title_bar = layer.name_overlay
                 title_bar.visible, title_bar.font_size, title_bar.position = True, 9, "top_left"
             self._viewer.canvas.grid.update({"stride": _LAYERS_IN_A_PANE, "enabled": True})

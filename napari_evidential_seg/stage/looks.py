@@ -35,7 +35,8 @@ class Look:
 
 
 def label_colours(colours: Mapping[int, str]) -> DirectLabelColormap:
-    return DirectLabelColormap(color_dict={None: "transparent", 0: "transparent", **colours})
+    clear: dict[Any, Any] = {None: "transparent", 0: "transparent"}
+    return DirectLabelColormap(color_dict=clear | dict(colours))
 
 
 def channel_look(channel: Channel, turn: Turn, *, name: str, visible: bool, solid: bool = False) -> Look:

@@ -60,7 +60,7 @@ class Planes:
         thickest = max(range(3), key=lambda axis: (turn.shape[axis] == 1, turn.scale[axis]))
         clear = turn.shape[thickest] == 1 or turn.scale[thickest] > _THICK * min(turn.scale)
         dims = self._viewer.dims
-        dims.set_axis_label(range(dims.ndim - 3, dims.ndim), [name.lower() for name in PLANES[:SOLID]])
+        dims.set_axis_label(range(dims.ndim - 3, dims.ndim), ("z", "y", "x"))
         self.go_to(tuple(size // 2 for size in turn.shape))
         self.show(self.plane if earlier and 1 not in turn.shape else thickest if clear else 0)
 

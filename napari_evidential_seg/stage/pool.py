@@ -58,6 +58,9 @@ def _update(layer: Layer, old: Look, new: Look, turn: Turn) -> None:
         if tuple(layer.scale) != turn.scale:
             layer.scale = turn.scale
         layer.metadata[GRID] = turn.grid
+        if not layer.visible:  # It would keep its old extent, and with it the sliders' range.
+            layer.refresh(force=True)
+            layer.events.data(value=layer.data)
         if isinstance(layer, Labels):
             layer.editable = False  # Clears its history, or Undo would write one case's strokes into another.
     _restyle(layer, old, new)

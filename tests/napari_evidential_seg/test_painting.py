@@ -29,6 +29,7 @@ def test_a_click_on_a_bright_voxel_marks_that_voxel_of_the_file(user, tmp_path):
         user.session.classes.add()
     for name, mark in marks.items():
         user.open_case(name)
+        assert user.viewer.dims.nsteps == user.viewer.layers[0].data.shape
         for plane, (top, left) in enumerate(["AR", "SR", "SA"]):
             user.click(user.panel.header.planes[plane])
             user.choose_class(plane)

@@ -49,7 +49,7 @@ class Channel:
         sample = volume.array[
             tuple(slice(None, None, size // _SAMPLES_ALONG + 1) for size in volume.array.shape)
         ]
-        least, low, high, most = np.percentile(sample.astype(np.float32), [0, 0.5, 99.7, 100]).tolist()
+        least, low, high, most = np.percentile(sample.astype(np.float32), [0, 0.5, 98.5, 100]).tolist()
         most = most if most > least else least + 1
         is_ct = low < _AIR_BELOW
         window = CT_WINDOWS["Soft tissue"] if is_ct else (low, high) if high > low else (least, most)
