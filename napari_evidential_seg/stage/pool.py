@@ -55,12 +55,10 @@ def make_layer(look: Look, turn: Turn) -> Layer:
 def _update(layer: Layer, old: Look, new: Look, turn: Turn) -> None:
     if old.source != new.source or layer.metadata[GRID] != turn.grid:
         layer.data = new.data()
-        if tuple(layer.scale) != turn.scale:
+        # A hidden layer keeps its old extent, and with it the sliders' range, until its scale is set.
+        if tuple(layer.scale) != turn.scale or not layer.visible:
             layer.scale = turn.scale
         layer.metadata[GRID] = turn.grid
-        if not layer.visible:  # It would keep its old extent, and with it the sliders' range.
-            layer.refresh(force=True)
-            layer.events.data(value=layer.data)
         if isinstance(layer, Labels):
             layer.editable = False  # Clears its history, or Undo would write one case's strokes into another.
     _restyle(layer, old, new)

@@ -29,7 +29,6 @@ def test_a_click_on_a_bright_voxel_marks_that_voxel_of_the_file(user, tmp_path):
         user.session.classes.add()
     for name, mark in marks.items():
         user.open_case(name)
-        assert user.viewer.dims.nsteps == user.viewer.layers[0].data.shape
         for plane, (top, left) in enumerate(["AR", "SR", "SA"]):
             user.click(user.panel.header.planes[plane])
             user.choose_class(plane)
@@ -70,6 +69,15 @@ def brightest_pixel(user, plane):
     red, green, _, _ = np.moveaxis(user.viewer.screenshot(flash=False), -1, 0)
     row, column = np.argwhere((red > 180) & (green < 60)).mean(axis=0) / user.screen.devicePixelRatio()
     return QPoint(round(column), round(row))
+
+
+def test_the_sliders_shrink_to_a_smaller_case(user, tmp_path):
+    (tmp_path / "scans").mkdir()
+    for name, size in (("large", 12), ("small", 5)):
+        nib.save(nib.Nifti1Image(np.ones((size,) * 3, np.int16), np.eye(4)), tmp_path / f"scans/{name}.nii")
+    user.drop(tmp_path / "scans")
+    user.open_case("small")
+    assert user.viewer.dims.nsteps == (5, 5, 5)
 
 
 def test_undo_is_saved_and_never_reaches_into_another_case(user, project):

@@ -5,7 +5,7 @@ they stay wanted from case to case. On `changed`, draw exactly the `volumes`.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -62,9 +62,13 @@ def layers_of(method: str) -> tuple[Layer, ...]:
 def ceiling(name: str, doubt: Volume) -> float:
     """The value, from 0 to 1, that gets the last of `MAP_COLOURS`. Show it in the legend.
 
-    A branch's own uncertainty rarely passes 0.1, so all maps but the default are stretched to their highest.
+    A branch's own uncertainty rarely passes 0.1, so all maps but the default are stretched to fit the case.
     """
-    return 1.0 if name == UNCERTAINTY else max(int(doubt.array.max()), _LEAST_CEILING) / 255
+    if name == UNCERTAINTY:
+        return 1.0
+    values = doubt.array.ravel(order="K")
+    values = values[values > 0]
+    return max(float(np.percentile(values, 95)) if values.size else 0, _LEAST_CEILING) / 255
 
 
 def read_layer(path: Path, grid: Grid) -> Volume:
@@ -124,7 +128,7 @@ class Prediction(Part):
                 self._context.project,
                 scan.case,
                 self.wanted,
-                _Loaded(self.record, self.volumes, self.spots),
+                _Loaded(self.record, self.volumes, self.spots, self.ceilings),
             )
             self._run(_LANE, lambda: _load(*known), self._show)
 
@@ -138,8 +142,7 @@ class Prediction(Part):
         elif loaded.volumes == self.volumes:
             return
         self.record, self.volumes, self.spots = loaded.record, loaded.volumes, loaded.spots
-        maps = (each.name for each in self.layers if each.kind == "map" and each.name in self.volumes)
-        self.ceilings = {name: ceiling(name, self.volumes[name]) for name in maps}
+        self.ceilings = loaded.ceilings
         self.changed.emit()
 
 
@@ -148,6 +151,7 @@ class _Loaded:
     record: PredictionRecord | None
     volumes: dict[str, Volume]
     spots: list[Spot]
+    ceilings: dict[str, float] = field(default_factory=dict)
 
 
 def _load(store: Store, case: Case, wanted: frozenset[str], shown: _Loaded) -> _Loaded:
@@ -166,4 +170,7 @@ def _load(store: Store, case: Case, wanted: frozenset[str], shown: _Loaded) -> _
         if store.predictions.get(case) == record:
             raise
         return shown  # It was replaced while it was being read. The next look finds the new one.
-    return _Loaded(record, volumes, shown.spots if same else doubtful_spots(record, volumes[UNCERTAINTY]))
+    maps = [each.name for each in layers_of(record.method) if each.kind == "map" and each.name in volumes]
+    ceilings = {name: (same and shown.ceilings.get(name)) or ceiling(name, volumes[name]) for name in maps}
+    spots = shown.spots if same else doubtful_spots(record, volumes[UNCERTAINTY])
+    return _Loaded(record, volumes, spots, ceilings)
