@@ -2,14 +2,14 @@ from contextlib import nullcontext
 
 import pytest
 import torch
-from torch._subclasses import FakeTensorMode
-
 from evidential_seg.engine.augmentation import augment
 from evidential_seg.engine.batch import Crops
 from evidential_seg.engine.device import choose_device
 from evidential_seg.engine.learner import Learner
 from evidential_seg.engine.methods import build_method
 from evidential_seg.engine.sampling import Example, Sampler
+from torch._subclasses import FakeTensorMode
+
 from tests.engine.scenes import cohort, job_in, on_each_device, plan_for, scene
 
 

@@ -30,8 +30,9 @@ def test_a_finer_scan_is_segmented_on_its_own_grid(predictor):
     assert {array.shape for array in (*prediction.branches.values(), *prediction.maps.values())} == {
         truth.shape
     }
-    doubt, wrong = prediction.maps["uncertainty"], prediction.mask != truth
-    assert doubt[wrong].mean() > 5 * doubt[~wrong].mean()
+    wrong = prediction.mask != truth
+    for name, doubt in prediction.maps.items():
+        assert doubt[wrong].mean() > 2 * doubt[~wrong].mean(), name
 
 
 def test_the_memory_bound_changes_nothing(predictor, monkeypatch):

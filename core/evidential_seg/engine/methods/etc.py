@@ -13,6 +13,7 @@ from evidential_seg.specs.plan import Plan
 
 BRANCH = -3
 _LOG_EVIDENCE_LIMIT = 10.0
+_MISLEADING_WEIGHT = 0.1
 # Weights in the auto recipe: of the cross-entropy on background and on foreground, and of the Dice loss.
 _MIXES = {"conservative": (2.0, 0.7, 0.5), "progressive": (0.3, 2.1, 1.0), "fusion": (1.0, 1.0, 1.0)}
 
@@ -107,12 +108,17 @@ class QuickEtcNet(EtcNet):
         truth, known = (target[:, None] for target in batch.one_hot(self.classes))
         evidence = batch.fold_uncovered(self.evidence(scores))
         probabilities = ev.probability(evidence)
+        right, total = (evidence * truth).sum(ev.CLASS, keepdim=True), evidence.sum(ev.CLASS, keepdim=True)
+        voxels = known.sum().clamp(min=1)
         # Without alpha's + 1, which leaves no gradient once the true class has no evidence.
-        share = (evidence * truth).sum(ev.CLASS, keepdim=True) / evidence.sum(ev.CLASS, keepdim=True)
-        surprise = -(share + (1 - known)).log()
-        cross_entropy = (surprise[:, :, 0] @ truth[:, 0].mT).sum(0) / known.sum().clamp(min=1)
+        surprise = -(right / total + (1 - known)).log()
+        cross_entropy = (surprise[:, :, 0] @ truth[:, 0].mT).sum(0) / voxels
         dice = ev.dice_loss(probabilities, truth, known)[:, 1:].mean(1, keepdim=True)
-        supervised = (torch.cat([cross_entropy, dice], 1) * self.mixes).sum(1)
+        # Does the job of Eq. 9 cheaply. Without it, evidence is high everywhere and u says nothing.
+        misleading = ((total - right).log1p() * known).sum((0, 2, 3)) / voxels
+        supervised = (torch.cat([cross_entropy, dice], 1) * self.mixes).sum(
+            1
+        ) + _MISLEADING_WEIGHT * misleading
         return {
             **dict(zip(_MIXES, supervised.unbind(), strict=True)),
             **consistency_losses(evidence, probabilities, weights["consistency"]),
