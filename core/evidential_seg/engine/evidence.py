@@ -8,6 +8,8 @@ import math
 import torch
 from torch import Tensor
 
+from evidential_seg.engine import ranks
+
 CLASS = -2
 
 
@@ -47,8 +49,8 @@ def misleading_evidence_kl(evidence: Tensor, truth: Tensor) -> Tensor:
 
 def dice_loss(probabilities: Tensor, truth: Tensor, known: Tensor) -> Tensor:
     """Eq. 10-11 over the known voxels of a batch: (batch, ..., class, voxel) -> (..., class)."""
-    overlap = (probabilities * truth).sum(-1).sum(0)
-    total = ((probabilities * known).sum(-1) + truth.sum(-1)).sum(0)
+    overlap = ranks.joined_sum((probabilities * truth).sum(-1).sum(0))
+    total = ranks.joined_sum(((probabilities * known).sum(-1) + truth.sum(-1)).sum(0))
     return 1 - (2 * overlap + 1) / (total + 1)
 
 

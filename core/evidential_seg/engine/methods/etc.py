@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from evidential_seg.engine import evidence as ev
+from evidential_seg.engine import ranks
 from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.methods.base import Interpretation, Method
 from evidential_seg.specs.methods import UNCERTAINTY
@@ -48,7 +49,7 @@ class EtcNet(Method):
         eq_8 = voxel_weights * ev.expected_cross_entropy(conservative, truth)
         eq_8 = eq_8 + known * weights["kl"] * ev.misleading_evidence_kl(conservative, truth)
         return {
-            "conservative": eq_8.sum() / known.sum().clamp(min=1),
+            "conservative": eq_8.sum() / ranks.joined_mean(known.sum()).clamp(min=1),
             "progressive": ev.dice_loss(ev.probability(progressive), truth, known).mean(),
             **consistency_losses(evidence, ev.probability(evidence), weights["consistency"]),
         }
@@ -109,7 +110,7 @@ class QuickEtcNet(EtcNet):
         evidence = batch.fold_uncovered(self.evidence(scores))
         probabilities = ev.probability(evidence)
         right, total = (evidence * truth).sum(ev.CLASS, keepdim=True), evidence.sum(ev.CLASS, keepdim=True)
-        voxels = known.sum().clamp(min=1)
+        voxels = ranks.joined_mean(known.sum()).clamp(min=1)
         # Without alpha's + 1, which leaves no gradient once the true class has no evidence.
         surprise = -(right / total + (1 - known)).log()
         cross_entropy = (surprise[:, :, 0] @ truth[:, 0].mT).sum(0) / voxels
