@@ -7,6 +7,7 @@ from typing import Any
 
 import nibabel as nib
 import numpy as np
+from isal import igzip
 from nibabel.openers import ImageOpener
 
 from evidential_seg.volumes.formats.streams import gzipped, voxel_bytes
@@ -39,7 +40,8 @@ def load(source: Source) -> np.ndarray:
     array = np.empty(shape, dtype, order="F")
     data_file = source.files()[-1]
     start = max(header.get_data_offset(), header.single_vox_offset if data_file == source.path else 0)
-    with ImageOpener(str(data_file)) as file:
+    # ISA-L unpacks three times as fast as zlib, and unpacking is most of the wait for a large scan.
+    with igzip.open(data_file) if data_file.suffix.lower() == ".gz" else ImageOpener(str(data_file)) as file:
         file.seek(start + (0 if dtype.names else index * array.nbytes))
         for piece in voxel_bytes(array):
             if file.readinto(piece) != len(piece):
