@@ -7,6 +7,7 @@ from evidential_seg.engine.batch import Crops
 from evidential_seg.engine.device import choose_device
 from evidential_seg.engine.learner import Learner
 from evidential_seg.engine.methods import build_method
+from evidential_seg.engine.objective import Objective
 from evidential_seg.engine.sampling import Example, Sampler
 from torch._subclasses import FakeTensorMode
 
@@ -42,7 +43,7 @@ def test_a_step_stays_on_its_device_and_never_reads_a_value(tmp_path, monkeypatc
             Crops(*(torch.empty(part.shape, dtype=part.dtype, device="meta") for part in crops)), plan
         )
         weights = dict.fromkeys(method.loss_weights(0, 0.0), torch.ones((), device="meta"))
-        losses = method.losses(method(batch.images), batch, weights)
+        losses = Objective(method, method, nullcontext)(batch, weights)
     assert [loss.device.type for loss in losses.values()] == ["meta"] * len(losses)
 
 

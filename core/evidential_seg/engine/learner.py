@@ -12,6 +12,7 @@ from evidential_seg.engine.batch import Crops
 from evidential_seg.engine.device import Device
 from evidential_seg.engine.graphs import GraphedCall
 from evidential_seg.engine.methods import Method
+from evidential_seg.engine.objective import Objective
 from evidential_seg.specs.plan import Optimiser
 
 _LARGEST_GRADIENT_NORM = 2.0
@@ -31,6 +32,7 @@ class Learner:
         self.method = method.train()
         self.average = copy.deepcopy(method).eval().requires_grad_(False)
         """The moving average of the weights: the model that is saved, and the teacher."""
+        self._objective = Objective(method, self.average, device.autocast)
         self._device = device
         self._learning_rate = torch.zeros((), device=device.place)
         self._optimiser = _build_optimiser(method, self._learning_rate, device)
@@ -97,9 +99,7 @@ class Learner:
         rate, forgetting, *weights = scalars.unbind()
         self._learning_rate.copy_(rate)
         batch = augment(Crops(*crops), self.method.plan)
-        with self._device.autocast():
-            scores = self.method(batch.images)
-        losses = self.method.losses(scores, batch, dict(zip(self._weight_names, weights, strict=True)))
+        losses = self._objective(batch, dict(zip(self._weight_names, weights, strict=True)))
         self._optimiser.zero_grad()
         self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         if self.method.plan.optimiser.kind == "adamw":

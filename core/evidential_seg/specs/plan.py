@@ -30,6 +30,8 @@ class Preparation(Spec):
     """In 2-D, the axis to slice along in a scan that has no clearly thickest one."""
     slice_shape: tuple[int, int] | None = None
     """If set, each slice is stretched to it and standardised on its own, and `spacing` is only typical."""
+    neighbours: bool = False
+    """In 2-D, whether the slices before and after join each slice as further channels."""
 
 
 class Network(Spec):
@@ -40,6 +42,23 @@ class Network(Spec):
     """From each level to the next."""
     depth: int = 1
     """For `slim`: residual blocks at each level below the finest."""
+    dropout: float = 0.0
+    """After the encoder's two coarsest levels."""
+
+
+class Transformer(Spec):
+    """A Swin-Unet, for the methods that train one beside the network."""
+
+    widths: tuple[int, ...]
+    """Channels at each level, finest first. Each level has half the resolution of the one before."""
+    token: int = 4
+    """The side, in pixels, of what the finest level sees as one."""
+    window: int = 7
+    """The side, in tokens, of the squares within which they attend to each other."""
+    head_width: int = 32
+    """Channels in each attention head."""
+    pixel_width: int
+    """Channels at full resolution."""
 
 
 class Augmentation(Spec):
@@ -75,9 +94,24 @@ class Consistency(Spec):
 
     weight: float = 0.1
     ramp_steps: int = 1000
+    """For ETC-Net's paper recipe."""
+    ramp_share: float = 1.0
+    """For the other methods: the share of the run after which the weight is full."""
     kl_weight: float = 1.0
     class_weights: tuple[float, ...] | None = None
     """For the paper recipe's cross-entropy, background first."""
+
+
+class DualConfidence(Spec):
+    """Semi-DCL's settings."""
+
+    passes: int = 4
+    """Noisy ones, whose mean gives a network's uncertainty."""
+    threshold: tuple[float, float] = (0.75, 1.0)
+    """The entropy, in nats, below which a network is confident: at the start and after the ramp."""
+    pixels: int = 500
+    """Of each class, for the contrastive loss."""
+    temperature: float = 1.0
 
 
 class PseudoLabels(Spec):
@@ -92,6 +126,7 @@ class Plan(Spec):
     recipe: Recipe
     preparation: Preparation
     network: Network
+    transformer: Transformer | None = None
     patch: tuple[int, ...]
     batch: int
     unlabelled_batch: int = 0
@@ -99,6 +134,9 @@ class Plan(Spec):
     augmentation: Augmentation
     optimiser: Optimiser
     consistency: Consistency = Consistency()
+    dual_confidence: DualConfidence = DualConfidence()
+    without: tuple[str, ...] = ()
+    """Parts of the method that an ablation leaves out."""
     pseudo_labels: PseudoLabels | None = None
     window: tuple[int, ...]
     window_stride: tuple[int, ...]

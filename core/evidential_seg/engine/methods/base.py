@@ -1,8 +1,8 @@
 """What a learning method has to define."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -20,15 +20,43 @@ class Interpretation(NamedTuple):
     branches: Tensor
 
 
+class Step(NamedTuple):
+    """What a method has to work with in one training step."""
+
+    batch: Batch
+    weights: Mapping[str, Tensor]
+    """The method's own `loss_weights`."""
+    student: Callable[[Tensor], Tensor]
+    """Its `forward` in the device's precision, to call on any images and any number of times."""
+    teacher: Callable[[Tensor], Tensor]
+    """The same with the moving average of its weights: dropout is on, and no gradient flows."""
+
+
 class Method(nn.Module, ABC):
-    """Its losses may be recorded as a CUDA graph: no `.item()`, and no shape that depends on the data."""
+    """A step may be replayed as a CUDA graph, and shared among devices.
+
+    So it reads no value back (`.item()`), has no shape that depends on the data, makes no tensor on
+    the host, and gives every parameter a gradient.
+    """
+
+    footprint: ClassVar[float] = 1.0
+    """A step's memory, where 1 is that of the recipe's own network."""
+
+    @classmethod
+    def adapt(cls, plan: Plan, classes: int) -> Plan:
+        """The recipe's plan, with what this method needs changed."""
+        return plan
 
     def __init__(self, plan: Plan, channels: int, classes: int) -> None:
         super().__init__()
         self.plan = plan
         self.classes = classes
-        self.branch_count = len(method_spec(plan.method).branches)
-        self.network = build_network(plan.network, channels, classes, self.branch_count)
+        self.branch_count = max(len(method_spec(plan.method).branches), 1)
+        self.network = self.make_network(channels * (3 if plan.preparation.neighbours else 1))
+
+    def make_network(self, channels: int) -> nn.Module:
+        """It returns a list of scores: `branch_count` of them, or in training as many as the losses need."""
+        return build_network(self.plan.network, channels, self.classes, self.branch_count)
 
     def forward(self, images: Tensor) -> Tensor:
         """Float32 scores as (batch, branch, class, voxel), which overlapping windows may average."""
@@ -36,11 +64,11 @@ class Method(nn.Module, ABC):
 
     @abstractmethod
     def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
-        """The weights that change during a run. `losses` gets them back as tensors."""
+        """The weights that change during a run. A `Step` holds them as tensors."""
 
-    @abstractmethod
-    def losses(self, scores: Tensor, batch: Batch, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    def step_losses(self, step: Step) -> dict[str, Tensor]:
         """Named scalars. Their sum is minimised."""
+        return self.losses(step.student(step.batch.images), step.batch, step.weights)  # type: ignore[operator]
 
     @abstractmethod
     def interpret(self, scores: Tensor) -> Interpretation:
@@ -49,6 +77,10 @@ class Method(nn.Module, ABC):
     @abstractmethod
     def maps(self, scores: Tensor) -> dict[str, Tensor]:
         """The maps that the method's spec declares, each (1, voxel) and between 0 and 1."""
+
+    def uses(self, part: str) -> bool:
+        """False for one of the spec's `optional_parts` that an ablation leaves out."""
+        return part not in self.plan.without
 
     def pseudo_label_scores(self, scores: Tensor) -> Tensor:
         """(class, voxel) values whose largest is the label to train on."""
