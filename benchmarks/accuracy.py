@@ -39,17 +39,17 @@ def precision_and_recall(out: Path, truth: Path, branch: str) -> list[float]:
     return (100 * np.mean(rows, axis=0)).round(1).tolist()
 
 
-def run_set(data: Path, train_options: list[str]) -> dict[str, object]:
+def run_set(data: Path, method: str, train_options: list[str]) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
         project, out, truth = Path(folder, "project"), Path(folder, "out"), data / "test_truth"
         evseg("init", project, "--images", data / "images", "--labels", data / "labels")
-        run, train_seconds = evseg("train", project, "--no-predict", *train_options)
+        run, train_seconds = evseg("train", project, "--no-predict", "--method", method, *train_options)
         _, predict_seconds = evseg(
             "predict", project, "--images", data / "test_images", "--out", out, "--maps"
         )
         scores, _ = evseg("evaluate", out, truth)
         together, _ = evseg("evaluate", out, truth, "--regions", "all=" + "+".join(scores["means"]))
-        branches = [branch.name for branch in METHODS["etc"].branches]
+        branches = [branch.name for branch in METHODS[method].branches]
         return {
             "plan": run["plan"],
             "steps": run["step"],
@@ -67,11 +67,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--method", default="etc")
     options, train_options = parser.parse_known_args()
     for data in options.sets:
-        measured(
-            options.results, " ".join([data.name, *train_options]), partial(run_set, data, train_options)
-        )
+        name = " ".join([data.name, options.method, *train_options])
+        measured(options.results, name, partial(run_set, data, options.method, train_options))
 
 
 if __name__ == "__main__":

@@ -48,7 +48,8 @@ def inherit_weights(
         if name not in weights:
             continue
         if ".classifiers." not in name:
-            weights[name].copy_(inherited)
+            if weights[name].shape == inherited.shape:
+                weights[name].copy_(inherited)
             continue
         for row, value in enumerate([0, *(label.value for label in classes)]):
             if value in old_values:
@@ -58,4 +59,5 @@ def inherit_weights(
 
 def _lineage(plan: Plan) -> tuple[object, ...]:
     is_ct = [window is not None for window in plan.preparation.ct_windows]
-    return plan.method, plan.recipe, plan.dimensions, plan.network.widths[0], is_ct
+    network = plan.dimensions, plan.network.widths[0], plan.transformer
+    return plan.method, plan.recipe, network, plan.preparation.neighbours, is_ct

@@ -77,6 +77,9 @@ def prepare_image(image: np.ndarray, frame: Frame, preparation: Preparation) -> 
             deviation, mean = torch.std_mean(values, (1, 2), keepdim=True)
             values = (values - mean) / deviation.clamp(min=1e-3)
         prepared[index] = values
+    if preparation.neighbours:
+        slices = torch.arange(frame.shape[0])
+        return torch.cat([prepared[:, (slices + shift).clamp(0, len(slices) - 1)] for shift in (0, -1, 1)])
     return prepared
 
 

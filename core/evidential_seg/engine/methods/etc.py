@@ -8,7 +8,7 @@ from torch import Tensor
 from evidential_seg.engine import evidence as ev
 from evidential_seg.engine import ranks
 from evidential_seg.engine.batch import Batch
-from evidential_seg.engine.methods.base import Interpretation, Method
+from evidential_seg.engine.methods.base import Interpretation, Method, Step
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.specs.plan import Plan
 
@@ -39,6 +39,12 @@ class EtcNet(Method):
             "consistency": settings.weight * ev.gaussian_ramp(step / settings.ramp_steps),
         }
 
+    def step_losses(self, step: Step) -> dict[str, Tensor]:
+        losses = self.losses(step.student(step.batch.images), step.batch, step.weights)
+        losses["conservative"] = losses["conservative"] * self.uses("ecb")
+        losses["progressive"] = losses["progressive"] * self.uses("epb")
+        return losses
+
     def losses(self, scores: Tensor, batch: Batch, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """Eq. 21."""
         evidence = self.evidence(scores)
@@ -51,7 +57,21 @@ class EtcNet(Method):
         return {
             "conservative": eq_8.sum() / ranks.joined_mean(known.sum()).clamp(min=1),
             "progressive": ev.dice_loss(ev.probability(progressive), truth, known).mean(),
-            **consistency_losses(evidence, ev.probability(evidence), weights["consistency"]),
+            **self.consistency_losses(evidence, ev.probability(evidence), weights["consistency"]),
+        }
+
+    def consistency_losses(
+        self, evidence: Tensor, probabilities: Tensor, weight: Tensor
+    ) -> dict[str, Tensor]:
+        """Eq. 15 and Eq. 20, on labelled and unlabelled voxels alike."""
+        first, second, _ = evidence.detach().unbind(BRANCH)
+        conservative, progressive, fusion = probabilities.unbind(BRANCH)
+        cs12 = ev.cross_supervision(conservative, ev.vacuity(first) * self.uses("w1"), progressive)
+        cs21 = ev.cross_supervision(progressive, ev.vacuity(second) * self.uses("w2"), conservative)
+        efb = ev.fusion_loss(ev.probability(ev.fuse(first, second)), fusion)
+        return {
+            "cross supervision": weight * (cs12 * self.uses("cs12") + cs21 * self.uses("cs21")),
+            "evidence fusion": weight * efb * self.uses("efb"),
         }
 
     def interpret(self, scores: Tensor) -> Interpretation:
@@ -74,18 +94,6 @@ class EtcNet(Method):
     def pseudo_label_scores(self, scores: Tensor) -> Tensor:
         conservative, progressive, _ = self.evidence(scores)
         return ev.probability(ev.fuse(conservative, progressive))
-
-
-def consistency_losses(evidence: Tensor, probabilities: Tensor, weight: Tensor) -> dict[str, Tensor]:
-    """Eq. 15 and Eq. 20, on labelled and unlabelled voxels alike."""
-    first, second, _ = evidence.detach().unbind(BRANCH)
-    conservative, progressive, fusion = probabilities.unbind(BRANCH)
-    to_progressive = ev.cross_supervision(conservative, ev.vacuity(first), progressive)
-    to_conservative = ev.cross_supervision(progressive, ev.vacuity(second), conservative)
-    return {
-        "cross supervision": weight * (to_progressive + to_conservative),
-        "evidence fusion": weight * ev.fusion_loss(ev.probability(ev.fuse(first, second)), fusion),
-    }
 
 
 class QuickEtcNet(EtcNet):
@@ -122,5 +130,5 @@ class QuickEtcNet(EtcNet):
         ) + _MISLEADING_WEIGHT * misleading
         return {
             **dict(zip(_MIXES, supervised.unbind(), strict=True)),
-            **consistency_losses(evidence, probabilities, weights["consistency"]),
+            **self.consistency_losses(evidence, probabilities, weights["consistency"]),
         }
