@@ -22,6 +22,7 @@ for command in (
     projects.add,
     projects.status,
     projects.classes,
+    projects.regions,
     projects.relink,
     projects.remove,
     projects.dismiss,

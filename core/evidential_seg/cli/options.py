@@ -10,6 +10,8 @@ import typer
 
 from evidential_seg.workbench.options import ANSWER_OPTIONS, items, malformed, parse_answers
 
+REGIONS_EXAMPLE = "whole=1+2+4,core=1+4"
+
 ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 Images = Annotated[Path | None, typer.Option(help="A scan, or a folder of scans.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, mps, cuda or cuda:N.")]
@@ -42,6 +44,12 @@ def pairs(option: str, text: str, example: str) -> dict[str, str]:
     if not found or len(found) != len(parts):
         raise malformed(option, text, example)
     return found
+
+
+def unions(option: str, text: str) -> dict[str, list[str]]:
+    """Reads NAME=A+B,NAME=C."""
+    named = pairs(option, text, REGIONS_EXAMPLE)
+    return {name: [part.strip() for part in union.split("+")] for name, union in named.items()}
 
 
 def class_names(option: str, text: str | None) -> dict[int, str]:

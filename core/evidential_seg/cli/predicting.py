@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import evidential_seg
-from evidential_seg.cli.options import AsJson, Device, Images, malformed, pairs, with_answers
+from evidential_seg.cli.options import (
+    REGIONS_EXAMPLE,
+    AsJson,
+    Device,
+    Images,
+    malformed,
+    unions,
+    with_answers,
+)
 from evidential_seg.cli.output import EXIT_STOPPED, conclude, counted, say, say_json, say_problems, say_table
 from evidential_seg.specs.errors import UserError
 from evidential_seg.volumes.answers import Answers
@@ -72,9 +80,9 @@ def evaluate(
     """Score masks: Dice, Jaccard, average surface distance and 95% Hausdorff distance."""
     from evidential_seg.cli.progress import track
 
-    unions = None if regions is None else _parse_regions(regions)
+    wanted = None if regions is None else _parse_regions(regions)
     result = evidential_seg.evaluate(
-        predictions, truth, regions=unions, voxels=voxels, answers=answers, track=track
+        predictions, truth, regions=wanted, voxels=voxels, answers=answers, track=track
     )
     if as_json:
         say_json(result)
@@ -116,11 +124,7 @@ def _cells(score: "Score | MeanScore") -> tuple[str, ...]:
 
 
 def _parse_regions(text: str) -> dict[str, list[int]]:
-    example = "whole=1+2+4,core=1+4"
     try:
-        return {
-            name: [int(v) for v in union.split("+")]
-            for name, union in pairs("regions", text, example).items()
-        }
+        return {name: [int(part) for part in parts] for name, parts in unions("regions", text).items()}
     except ValueError as error:
-        raise malformed("regions", text, example) from error
+        raise malformed("regions", text, REGIONS_EXAMPLE) from error

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import evidential_seg
-from evidential_seg.cli.options import AsJson, Images, ProjectPath, class_names, items, pairs, with_answers
+from evidential_seg.cli.options import (
+    AsJson,
+    Images,
+    ProjectPath,
+    class_names,
+    items,
+    pairs,
+    unions,
+    with_answers,
+)
 from evidential_seg.cli.output import conclude, counted, listed, say, say_json, say_problems, say_table
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
@@ -123,6 +132,29 @@ def classes(
         return
     rows = ((c.value, c.name, c.colour, "all" if c.keep_all_pieces else "auto") for c in table.all())
     say_table(("value", "name", "colour", "pieces"), rows)
+
+
+def regions(
+    path: ProjectPath,
+    add: Annotated[
+        str | None, typer.Option(metavar="WT=1+2+4,...", help="Define regions, by class value or name.")
+    ] = None,
+    remove: Annotated[str, typer.Option(metavar="NAME,...", help="Remove regions.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List or change the regions: unions of classes that are scored and measured."""
+    project = evidential_seg.Project.open(path)
+    for name, parts in ({} if add is None else unions("add", add)).items():
+        project.regions.define(name, parts)
+    for name in items(remove):
+        project.regions.remove(name)
+    table = project.regions.all()
+    if as_json:
+        say_json(table)
+        return
+    names = {label.value: label.name for label in project.classes.all()}
+    rows = ((name, " + ".join(names[value] for value in values)) for name, values in table.items())
+    say_table(("region", "classes"), rows)
 
 
 def relink(

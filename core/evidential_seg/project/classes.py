@@ -1,5 +1,6 @@
 """The project's class table."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -20,8 +21,9 @@ class _Table(Spec):
 class ClassTable:
     """Classes keep their value and their place for good, so that old masks and models stay readable."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, region_names: Callable[[], Iterable[str]]) -> None:
         self._path = path
+        self._region_names = region_names
 
     def all(self) -> tuple[LabelClass, ...]:
         return (read_record(self._path, _Table) or _Table()).classes
@@ -77,8 +79,10 @@ class ClassTable:
         return new
 
     def _write(self, classes: tuple[LabelClass, ...]) -> None:
-        seen = set()
+        seen, regions = set(), {name.casefold() for name in self._region_names()}
         for label in classes:
+            if label.name.casefold() in regions:
+                raise UserError(f"A region is already called {label.name!r}.", "Choose another name.")
             if label.name.casefold() in seen:
                 raise UserError(f"Two classes would be called {label.name!r}.", "Choose another name.")
             seen.add(label.name.casefold())

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from pydantic import Field
+
 from evidential_seg.project.links import refuse_links
 from evidential_seg.specs.atomic import atomic_path, remove_leftovers
 from evidential_seg.specs.base import Spec
+from evidential_seg.specs.classes import RegionValues
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.records import digest_of, file_name, read_record
 from evidential_seg.volumes.filenames import format_of
@@ -20,8 +23,11 @@ _CLASSES = ".evseg-classes.json"
 _ELSEWHERE = "Choose a new or empty folder for the output."
 
 
-class _ClassNames(Spec):
-    names: dict[int, str]
+class Legend(Spec):
+    """What the masks' values mean."""
+
+    names: dict[int, str] = Field(default_factory=dict)
+    regions: RegionValues = Field(default_factory=dict)
 
 
 class OutputFolder:
@@ -70,13 +76,13 @@ class OutputFolder:
         if self._is_ours(path):
             path.unlink()
 
-    def class_names(self) -> dict[int, str]:
-        """What the masks' values mean, if a model wrote them."""
-        return (read_record(self.root / _CLASSES, _ClassNames) or _ClassNames(names={})).names
+    def legend(self) -> Legend:
+        """Empty unless a model wrote the masks."""
+        return read_record(self.root / _CLASSES, Legend) or Legend()
 
-    def name_classes(self, names: dict[int, str]) -> None:
+    def name_classes(self, names: dict[int, str], regions: RegionValues | None = None) -> None:
         with self.writing(self.root / _CLASSES) as partial:
-            partial.write_text(_ClassNames(names=names).model_dump_json(), encoding="utf-8")
+            partial.write_text(Legend(names=names, regions=regions or {}).model_dump_json(), encoding="utf-8")
 
     def update_table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         """Keeps the earlier rows of other cases, since their masks stay in the folder too."""

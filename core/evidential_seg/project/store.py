@@ -11,6 +11,7 @@ from evidential_seg.project.annotations import Annotations
 from evidential_seg.project.cases import CATALOGUE_FILE, Cases
 from evidential_seg.project.classes import ClassTable
 from evidential_seg.project.predictions import Predictions
+from evidential_seg.project.regions import RegionTable
 from evidential_seg.project.runs import Runs
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
@@ -35,7 +36,8 @@ class Store:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.root = Path(path).resolve()
         _check_format(self.root)
-        self.classes = ClassTable(self.root / _CLASSES_FILE)
+        self.classes = ClassTable(self.root / _CLASSES_FILE, lambda: self.regions.all())
+        self.regions: RegionTable = RegionTable(self.root / "regions.json", self.classes)
         self.cases = Cases(self.root)
         self.annotations = Annotations(self.root / "annotations", self.cases, self.classes)
         self.predictions = Predictions(self.root / "predictions", self.cases)

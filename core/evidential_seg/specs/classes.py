@@ -7,6 +7,9 @@ from evidential_seg.specs.base import Spec
 UNKNOWN = -1
 """Marks a voxel that nobody has annotated, in arrays of class indices."""
 
+RegionValues = dict[str, tuple[int, ...]]
+"""The class values that make up each named region."""
+
 
 class LabelClass(Spec):
     """One foreground class. Its index in the engine is its place in the class table plus one."""

@@ -3,8 +3,10 @@
 import json
 from pathlib import Path
 
+from pydantic import Field
+
 from evidential_seg.specs.base import Spec
-from evidential_seg.specs.classes import LabelClass
+from evidential_seg.specs.classes import LabelClass, RegionValues
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.limits import check_plan
 from evidential_seg.specs.plan import Plan
@@ -26,6 +28,8 @@ class ModelMetadata(Spec):
     """The model that this one continued from."""
     plan: Plan
     classes: tuple[LabelClass, ...]
+    regions: RegionValues = Field(default_factory=dict)
+    """The project's, when the model was exported."""
     channels: tuple[str, ...]
     steps: int
     labelled_cases: int

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from evidential_seg.specs.base import Spec
-from evidential_seg.specs.classes import LabelClass
+from evidential_seg.specs.classes import LabelClass, RegionValues
 from evidential_seg.specs.request import TrainRequest
 
 
@@ -39,6 +39,7 @@ class PredictTask(Spec):
     out: Path
     classes: tuple[LabelClass, ...]
     """The model's classes, with any later changes to their names and settings."""
+    regions: RegionValues = Field(default_factory=dict)
     maps: bool = False
     device: str = "auto"
 

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from evidential_seg.project.intake import Track, untracked
-from evidential_seg.project.outputs import LEDGER, OutputFolder
+from evidential_seg.project.outputs import LEDGER, Legend, OutputFolder
 from evidential_seg.review.metrics import Score
 from evidential_seg.review.scoring import MeanScore, Regions, mean_score, score_case
 from evidential_seg.specs.base import Spec
@@ -34,7 +34,7 @@ class Evaluation(Spec):
 
     unit: Literal["mm", "voxels"]
     mean_dice: float
-    """The mean over classes of their mean over cases."""
+    """The mean over classes, or over the regions that were asked for, of their mean over cases."""
     means: dict[str, MeanScore]
     cases: dict[str, dict[str, Score]]
     notices: tuple[Notice, ...]
@@ -50,9 +50,12 @@ def evaluate(
     answers: Answers | None = None,
     track: Track = untracked,
 ) -> Evaluation:
-    """Scores every true mask. A missing or unreadable prediction is a problem, and scores as an empty one."""
+    """Scores every true mask. A missing or unreadable prediction is a problem, and scores as an empty one.
+
+    Without `regions`, each class is scored, and beside them the regions of the project that predicted.
+    """
     answers = answers or Answers()
-    found = _find_predictions(Path(predictions), answers)
+    found, legend = _find_predictions(Path(predictions), answers)
     predicted = {_key(each): each for each in found.cases}
     true_masks = _find_truth(Path(truth), answers, predicted)
     has_file = Path(predictions).is_file() or Path(truth).is_file()
@@ -63,8 +66,15 @@ def evaluate(
             f"No mask in {predictions} has the name of a mask in {truth}.",
             "Give two folders that hold masks of the same cases.",
         )
-    names = true_masks.class_names | found.class_names
-    scorer = _Scorer(regions, voxels, list(true_masks.problems), names, true_masks.unknown_value)
+    names = true_masks.class_names | found.class_names | legend.names
+    scorer = _Scorer(
+        regions,
+        {} if regions else legend.regions,
+        voxels,
+        list(true_masks.problems),
+        names,
+        true_masks.unknown_value,
+    )
     for each in track(true_masks.cases, "Scoring"):
         scorer.add(each, predicted.pop(_key(each), None))
     scorer.notices += [
@@ -73,22 +83,16 @@ def evaluate(
     return scorer.result()
 
 
-def _find_predictions(path: Path, answers: Answers) -> Found:
+def _find_predictions(path: Path, answers: Answers) -> tuple[Found, Legend]:
     """In a folder that `predict` wrote, the branches and maps further down are no cases."""
     home = path.parent if path.is_file() else path
     if not (home / LEDGER).exists():
-        return find_cases(None, path, answers)
-    names = OutputFolder(home).class_names()
-    files = sorted(path.glob("[!.]*.nii.gz"))
-    if not files:
-        return replace(find_cases(None, path, answers), class_names=names)
-    return Found(
-        tuple(
-            FoundCase(name=file.name.removesuffix(".nii.gz"), mask=(Source(path=file, answers=answers),))
-            for file in files
-        ),
-        class_names=names,
+        return find_cases(None, path, answers), Legend()
+    cases = tuple(
+        FoundCase(name=file.name.removesuffix(".nii.gz"), mask=(Source(path=file, answers=answers),))
+        for file in sorted(path.glob("[!.]*.nii.gz"))
     )
+    return Found(cases) if cases else find_cases(None, path, answers), OutputFolder(home).legend()
 
 
 def _find_truth(path: Path, answers: Answers, predicted: Mapping[str, FoundCase]) -> Found:
@@ -127,6 +131,8 @@ def _widest_header(truth: FoundCase, prediction: FoundCase | None) -> Header:
 @dataclass
 class _Scorer:
     regions: Regions | None
+    besides: Regions
+    """Scored too, but no part of the mean Dice."""
     voxels: bool
     problems: list[Problem]
     names: dict[int, str]
@@ -164,6 +170,7 @@ class _Scorer:
             annotated = expected != self.unknown_value
             array, expected = array * annotated, expected * annotated
         self.scores[truth.name] = score_case(array, expected, spacing, self.regions)
+        self.scores[truth.name] |= score_case(array, expected, spacing, self.besides)
         self.notices += [Notice(case=truth.name, text=text) for text in remarks]
 
     def result(self) -> Evaluation:
@@ -173,7 +180,8 @@ class _Scorer:
         if not seen:
             cause = str(self.problems[0]) if self.problems else "No mask holds any of the label values."
             raise UserError(f"Nothing could be scored. {cause}", "Check the masks and the regions.")
-        names = sorted(seen, key=int) if self.regions is None else list(self.regions)
+        main = sorted(seen - self.besides.keys(), key=int) if self.regions is None else list(self.regions)
+        names = [*main, *self.besides]
         self.notices += [
             Notice(text=f"No mask holds the region {name}.") for name in names if name not in seen
         ]
@@ -184,7 +192,7 @@ class _Scorer:
         }
         return Evaluation(
             unit="mm" if True in self.sized else "voxels",
-            mean_dice=fmean(mean.dice for mean in means.values()),
+            mean_dice=fmean(means[name].dice for name in main if name in means),
             means=means,
             cases=self.scores,
             notices=tuple(self.notices),

@@ -11,7 +11,7 @@ from evidential_seg.project.cases import Case
 from evidential_seg.project.intake import Track, untracked
 from evidential_seg.project.outputs import TABLE, OutputFolder
 from evidential_seg.project.store import Store
-from evidential_seg.review.measurements import volumes_ml
+from evidential_seg.review.measurements import structures, volume_cells, volume_titles
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import UNKNOWN
 from evidential_seg.specs.errors import UserError
@@ -56,6 +56,7 @@ def _export_masks(store: Store, to: str, folder: OutputFolder, track: Track) -> 
     cases, classes = store.cases.all(), store.classes.all()
     paths = {case.name: folder.root / f"{file_name(case.name)}{_MASK_SUFFIXES[to]}" for case in cases}
     folder.check_free([folder.root / TABLE, *paths.values()], (f for case in cases for f in case.files()))
+    measured = structures(classes, store.regions.all())
     states, rows = {}, []
     notices: list[Notice] = []
     problems: list[Problem] = []
@@ -72,12 +73,11 @@ def _export_masks(store: Store, to: str, folder: OutputFolder, track: Track) -> 
         except UserError as error:
             problems.append(Problem.of(case.name, error))
             continue
-        states[case.name], counts = state, count_labels(mask.array)
-        sizes = volumes_ml({label.value: counts.get(label.value, 0) for label in classes}, case.grid)
-        rows.append([case.name, state, *("" if ml is None else f"{ml:.6g}" for ml in sizes.values())])
+        states[case.name] = state
+        rows.append([case.name, state, *volume_cells(count_labels(mask.array), measured, case.grid)])
     if not rows and not problems:
         raise UserError("No case has a complete mask or a prediction.", "Complete a case, or train a model.")
-    folder.update_table(["case", "state", *(f"{label.name}_ml" for label in classes)], rows)
+    folder.update_table(["case", "state", *volume_titles(measured)], rows)
     return Exported(out=folder.root, cases=states, notices=tuple(notices), problems=tuple(problems))
 
 
@@ -120,9 +120,9 @@ def _export_model(store: Store, out: Path) -> Exported:
     folder.refuse_if_foreign(out)
     with model.path.open("rb") as source, folder.writing(out) as partial, partial.open("wb") as target:
         header = json.loads(source.read(int.from_bytes(source.read(8), "little")))
-        # Training may have saved again since the metadata was read, so only the classes are replaced.
+        # Training may have saved again since the metadata was read, so only these two are replaced.
         fields = json.loads(header["__metadata__"][METADATA_KEY])
-        fields["classes"] = [label.model_dump() for label in model.metadata.classes]
+        fields |= model.metadata.model_dump(include={"classes", "regions"})
         header["__metadata__"][METADATA_KEY] = json.dumps(fields)
         text = json.dumps(header).encode()
         text += b" " * (-len(text) % 8)  # Keeps the tensors aligned.

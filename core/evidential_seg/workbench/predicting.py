@@ -64,10 +64,12 @@ class Model:
 
     @classmethod
     def of(cls, store: Store) -> Self:
-        """The latest model, under the class names and settings that the project has now."""
+        """The latest model, under the class names, settings and regions that the project has now."""
         path = store.runs.latest_model_path()
         metadata = read_model_metadata(path)
-        return cls(path, metadata.model_copy(update={"classes": store.classes.updated(metadata.classes)}))
+        classes = store.classes.updated(metadata.classes)
+        regions = store.regions.within(label.value for label in classes)
+        return cls(path, metadata.model_copy(update={"classes": classes, "regions": regions}))
 
     def find(self, images: Path, answers: Answers | None) -> Catalogue:
         from evidential_seg.project.intake import inspect_cases
@@ -101,7 +103,12 @@ class Model:
         folder = _new_job_folder()
         write_record(folder / CATALOGUE_FILE, scans)
         task = PredictTask(
-            model=self.path, out=output.root, classes=self.metadata.classes, maps=maps, device=device
+            model=self.path,
+            out=output.root,
+            classes=self.metadata.classes,
+            regions=self.metadata.regions,
+            maps=maps,
+            device=device,
         )
         return start(folder, task, interpreter)
 
