@@ -16,7 +16,7 @@ from evidential_seg.volumes.reading import read_volume
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session.applier import Applied
-from evidential_seg.workbench.session.prediction import ceiling
+from evidential_seg.workbench.session.layers import ceiling
 from napari.components import ViewerModel
 from napari.layers import Layer
 
@@ -105,7 +105,7 @@ def add_result(viewer: ViewerModel, applied: Applied, taken: Taken, placement: d
         if layer.kind == "map":
             viewer.add_image(
                 taken.show(volume.array),
-                colormap=looks.map_colours(),
+                colormap=looks.map_colours(layer.scale),
                 contrast_limits=(0, 255 * ceiling(layer.name, volume)),
                 rgb=False,
                 **options,

@@ -7,7 +7,7 @@ contributions:
       title: Annotate, train and review
       python_name: napari_evidential_seg.panel:Panel
     - id: napari-evidential-seg.read
-      title: Open a project folder, a scan or a .seg.nrrd file
+      title: Open a project, a folder of scans, a scan or a .seg.nrrd file
       python_name: napari_evidential_seg.reader:get_reader
     - id: napari-evidential-seg.sample
       title: Open a project of generated scans

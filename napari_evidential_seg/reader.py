@@ -1,10 +1,12 @@
-"""File > Open, and dropping on the canvas: project folders, scans and Slicer's segmentations."""
+"""File > Open, and dropping on the canvas: folders, scans and Slicer's segmentations."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from evidential_seg.project.store import PROJECT_FILE
+
+from napari_evidential_seg.opening import is_panel_open, show_panel
 
 LayerData = list[tuple[Any, ...]]
 NO_LAYERS: LayerData = [(None,)]
@@ -18,15 +20,14 @@ def get_reader(path: str | list[str]) -> Callable[[str], LayerData] | None:
         return read_segmentation
     if Path(path).is_file():
         return read_scan
-    return open_project if (Path(path) / PROJECT_FILE).is_file() else None
+    may_be_scans = Path(path).is_dir() and Path(path).suffix != ".zarr" and is_panel_open()
+    return open_folder if may_be_scans or (Path(path) / PROJECT_FILE).is_file() else None
 
 
-def open_project(path: str) -> LayerData:
+def open_folder(path: str) -> LayerData:
     from napari import Viewer, current_viewer
 
-    from napari_evidential_seg.opening import show_panel
-
-    show_panel(current_viewer() or Viewer()).session.open(Path(path))
+    show_panel(current_viewer() or Viewer()).session.open_folder(Path(path))
     return NO_LAYERS
 
 

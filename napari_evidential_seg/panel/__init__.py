@@ -104,6 +104,7 @@ class Panel(QWidget):
         )
         for signal in (*(part.changed for part in parts), *others, layers.inserted, layers.removed):
             signal.connect(self._mark_stale)
+        self.tabs.tabBarClicked.connect(lambda _: self.footer.move_on())
         session.review.correcting.connect(self._correct)
         session.training.ended.connect(self._job_ended)
         for key, action in self._keys().items():
@@ -152,6 +153,7 @@ class Panel(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.MouseButtonRelease and watched is self.advice:
+            self.footer.move_on()
             self.show_step(next_step(self.session).step)
         elif event.type() == QEvent.Type.Close and not self.session.save() and not self._warned:
             self._warned = True  # The window stays open once, so that the user can read why.

@@ -84,7 +84,7 @@ class Choices(QComboBox):
         self.setCurrentIndex(next((at for at, item in enumerate(self._items) if item[0] == value), 0))
 
     def advance(self) -> None:
-        if self._items:
+        if self._items and self.isEnabled():
             self.setCurrentIndex((self.currentIndex() + 1) % len(self._items))
             self.activated.emit(self.currentIndex())
 
@@ -106,8 +106,14 @@ def say(label: QLabel, lines: str | Sequence[str]) -> None:
     label.setVisible(bool(lines))
 
 
+def bullets(lines: Sequence[str]) -> str:
+    """For a label in rich text. Wrapped lines are indented."""
+    rows = "".join(f"<tr><td>•&nbsp;</td><td>{html.escape(line)}</td></tr>" for line in lines)
+    return rows and f"<table>{rows}</table>"
+
+
 def folded(title: str, inner: QWidget) -> QCollapsible:
-    fold = QCollapsible(title)
+    fold = QCollapsible(title, expandedIcon="▼", collapsedIcon="►")
     fold.addWidget(inner)
     if layout := fold.layout():
         layout.setContentsMargins(0, 0, 0, 0)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from evidential_seg.workbench.session.curves import CURVE_COLOURS, thinned
-from evidential_seg.workbench.session.prediction import MAP_COLOURS
+from evidential_seg.workbench.session.layers import DOUBT
 from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen, QPolygonF
 from qtpy.QtWidgets import QWidget
@@ -60,16 +60,16 @@ class Legend(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.ceiling = 1.0
+        self.scale, self.ceiling = DOUBT, 1.0
         self.setFixedHeight(self.fontMetrics().height() + 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter, room = QPainter(self), self.fontMetrics().horizontalAdvance
-        low, high = "sure 0", f"{self.ceiling:.2g} unsure"
+        low, high = f"{self.scale.ends[0]} 0", f"{self.ceiling:.2g} {self.scale.ends[1]}"
         whole = QRectF(self.rect())
         bar = whole.adjusted(room(low) + 6, 3, -room(high) - 6, -3)
         gradient = QLinearGradient(bar.topLeft(), bar.topRight())
-        for value, colour in MAP_COLOURS:
+        for value, colour in self.scale.colours:
             gradient.setColorAt(value, QColor.fromRgbF(*colour))
         painter.fillRect(bar, QColor(105, 105, 105))
         painter.fillRect(bar, gradient)

@@ -14,7 +14,7 @@ from napari_evidential_seg.foreign import Taken, add_result, placement_of
 from napari_evidential_seg.panel.controls import Choices, Section, say, text
 from napari_evidential_seg.panel.forms import ChannelFields, PathField
 from napari_evidential_seg.stage import Stage
-from napari_evidential_seg.stage.looks import map_colours
+from napari_evidential_seg.stage.looks import is_map
 
 
 class ExportStep(Section):
@@ -56,11 +56,7 @@ class ExportStep(Section):
             self.session.applier.is_live,
             self._chosen if self.model.path else self.session.training.model,
         )
-        images = [
-            each
-            for each in self.stage.viewer.layers
-            if isinstance(each, Image) and each.colormap.name != map_colours().name
-        ]
+        images = [each for each in self.stage.viewer.layers if isinstance(each, Image) and not is_map(each)]
         self.export.setEnabled(self.session.project is not None)
         self.channels.offer(model.channels if model else (), images[::-1])
         say(self.about, f"It marks {', '.join(label.name for label in model.classes)}." if model else "")

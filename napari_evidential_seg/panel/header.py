@@ -55,7 +55,7 @@ class Header(Section):
 
 
 class Footer(Section):
-    """Good news goes by itself. A warning or an error stays until it is closed or another comes."""
+    """Good news goes by itself. A warning lasts until the user changes step, an error until closed."""
 
     def __init__(self, session: Session, stage: Stage) -> None:
         super().__init__(session, stage)
@@ -85,6 +85,10 @@ class Footer(Section):
         self.message.show()
         self.dismiss.show()
         self._expiry.start() if message.level == "info" else self._expiry.stop()
+
+    def move_on(self) -> None:
+        if self.message.property("level") != "error":
+            self._clear()
 
     def _clear(self) -> None:
         self.message.clear()

@@ -2,6 +2,7 @@
 
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.guide import prediction_text
+from evidential_seg.workbench.session.layers import DOUBT
 from qtpy.QtWidgets import QSizePolicy, QTableWidget, QTableWidgetItem
 
 from napari_evidential_seg.panel.case_table import style_as_list
@@ -93,8 +94,9 @@ class ReviewStep(Section):
         say(self.reason, spots[number - 1].reason if number else "")
         self.compare.setChecked(choice.side_by_side)
         self.hide_all.setChecked(choice.hidden)
-        for widget in (self.outline, self.overlay, self.compare, self.hide_all):
-            widget.setEnabled(bool(layers))
+        self.compare.setEnabled(prediction.has_branches or choice.side_by_side)
+        for widget in (self.outline, self.overlay, self.hide_all):
+            widget.setEnabled(bool(layers) and not choice.side_by_side)
         self.spot.setEnabled(bool(spots))
         self.spot.setText(
             f"Next doubtful spot ({number} of {len(spots)})" if number else "Next doubtful spot"
@@ -105,7 +107,9 @@ class ReviewStep(Section):
 
     def _show_legend(self) -> None:
         prediction, choice = self.session.prediction, self.stage.choice
-        meaning = next((each.description for each in prediction.layers if each.name == choice.overlay), "")
+        shown = next((each for each in prediction.layers if each.name == choice.overlay), None)
+        meaning = shown.description if shown else ""
+        self.legend.scale = shown.scale if shown and not choice.side_by_side else DOUBT
         self.legend.ceiling = prediction.ceilings.get(choice.overlay or "", 1.0)
         if choice.side_by_side:
             meaning = "This is the branches' scale. The ensemble's goes up to 1."

@@ -5,9 +5,10 @@ from evidential_seg.specs.request import DEFAULT_MINUTES
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.guide import training_text
 from evidential_seg.workbench.session.monitor import DEVICES
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QProgressBar, QSpinBox, QWidget
 
-from napari_evidential_seg.panel.controls import Choices, Section, folded, say, text
+from napari_evidential_seg.panel.controls import Choices, Section, bullets, folded, say, text
 from napari_evidential_seg.panel.drawings import Curves
 from napari_evidential_seg.stage import Stage
 
@@ -17,6 +18,7 @@ class TrainStep(Section):
         super().__init__(session, stage)
         training = session.training
         self.cohort, self.state, self.plan = text(role="note"), text(), text(role="note")
+        self.plan.setTextFormat(Qt.TextFormat.RichText)
         self.warnings = text(role="warning")
         self.minutes = QDoubleSpinBox(
             minimum=0.5, maximum=10_000, value=DEFAULT_MINUTES, decimals=1, suffix=" min"
@@ -89,7 +91,7 @@ class TrainStep(Section):
         self.bar.setValue(round(1000 * status.phase_fraction) if status and status.is_live else 0)
         say(self.warnings, training.warnings)
         self.curves.show_curves(training.curves)
-        say(self.plan, [f"• {line}" for line in run.plan] if run else "")
+        say(self.plan, bullets(run.plan if run else ()))
         self.resume.setVisible(training.can_resume)
         self.predict.setVisible(training.model is not None and not training.is_live)
 

@@ -8,6 +8,8 @@ from evidential_seg.project.predictions import MASK
 from evidential_seg.review.spots import Spot
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.workbench.session import Session
+from evidential_seg.workbench.session.layers import DOUBT
+from evidential_seg.workbench.session.prediction import CALM
 from evidential_seg.workbench.session.scans import Scan
 from napari.components import ViewerModel
 from psygnal import Signal
@@ -43,11 +45,11 @@ class Stage:
         self.comparison = Comparison(viewer, session)
         self.planes.going_solid.connect(lambda: self.draw(solid=True))
         session.scans.opened.connect(self._begin)
+        session.prediction.changed.connect(self._follow_method)
         session.prediction.spot_chosen.connect(self._go_to)
         for signal in (
             session.editor.loaded,
             session.editor.changed,
-            session.prediction.changed,
             session.classes.changed,
         ):
             signal.connect(self.draw)
@@ -61,12 +63,32 @@ class Stage:
         self.viewer.dims.events.ndisplay.disconnect(self._dimensions_changed)
 
     def choose(self, **fields: Any) -> None:
-        self.choice = choice = replace(self.choice, **fields)
-        panes = self.comparison.panes() if choice.side_by_side else []
-        self._session.prediction.want(
-            filter(None, [choice.outline, choice.overlay, *(n for pane in panes for n in pane)])
-        )
+        self.choice = replace(self.choice, **fields)
+        self._want()
         self.draw()
+
+    def _want(self) -> None:
+        choice, prediction = self.choice, self._session.prediction
+        panes = self.comparison.panes() if choice.side_by_side else []
+        names = {
+            choice.outline,
+            choice.overlay,
+            *(name for pane in panes for name in (pane.name, pane.doubt)),
+        }
+        if (wanted := {*CALM, *filter(None, names)}) != prediction.wanted:
+            prediction.want(wanted)
+
+    def _follow_method(self) -> None:
+        """The prediction may now come from another method, which lacks the chosen layers."""
+        choice, prediction = self.choice, self._session.prediction
+        if prediction.layers:
+            self.choice = replace(
+                choice,
+                outline=prediction.nearest(choice.outline, MASK),
+                overlay=choice.overlay and prediction.nearest(choice.overlay, UNCERTAINTY),
+                side_by_side=choice.side_by_side and prediction.has_branches,
+            )
+        self.choose()
 
     def use_tool(self, mode: str) -> None:
         """`mode` is one of a labels layer's."""
@@ -112,6 +134,7 @@ class Stage:
         spot = session.prediction.spots[number - 1].index if number and not choice.hidden else None
         volumes = {} if choice.hidden else session.prediction.volumes
         titles = {layer.name: layer.title for layer in session.prediction.layers}
+        scales = {layer.name: layer.scale for layer in session.prediction.layers}
         canvas, classes, overlay = session.editor.canvas, session.classes.all, choice.overlay or ""
         return {
             **{
@@ -121,19 +144,20 @@ class Stage:
                 for place, each in enumerate(scan.channels)
             },
             "finished": looks.finished_look(canvas, turn, visible=not solid),
-            "outline": looks.outline_look(
-                volumes.get(choice.outline),
-                classes,
-                turn,
-                name=titles.get(choice.outline, "Prediction"),
-                solid=solid,
-            ),
             "overlay": looks.map_look(
                 volumes.get(overlay),
                 turn,
                 name=titles.get(overlay, "Uncertainty"),
                 solid=solid,
                 ceiling=session.prediction.ceilings.get(overlay, 1.0),
+                scale=scales.get(overlay, DOUBT),
+            ),
+            "outline": looks.outline_look(
+                volumes.get(choice.outline),
+                classes,
+                turn,
+                name=titles.get(choice.outline, "Prediction"),
+                solid=solid,
             ),
             "spot": looks.spot_look(spot, turn),
             PAINT: looks.paint_look(canvas, classes, turn),

@@ -1,8 +1,6 @@
 """The ensemble and each branch side by side, each with its own uncertainty."""
 
-from evidential_seg.project.predictions import MASK
-from evidential_seg.specs.methods import UNCERTAINTY
-from evidential_seg.workbench.session import Session
+from evidential_seg.workbench.session import Session, layers
 from evidential_seg.workbench.session.scans import Scan
 from napari.components import ViewerModel
 from napari.layers import Layer
@@ -20,40 +18,41 @@ class Comparison:
     def __init__(self, viewer: ViewerModel, session: Session) -> None:
         self._viewer, self._session = viewer, session
         self._covered: list[Layer] = []
-        self._panes: dict[str, str] = {}
+        self._panes: list[layers.Layer] = []
         self.pool = LayerPool(viewer)
 
-    def panes(self) -> list[tuple[str, str]]:
-        """The names of each mask and its map. They outlast the gap between two cases."""
-        layers = self._session.prediction.layers
-        self._panes = {each.name: each.title for each in layers if each.kind != "map"} or self._panes
-        return [(name, UNCERTAINTY if name == MASK else f"{name}_{UNCERTAINTY}") for name in self._panes]
+    def panes(self) -> list[layers.Layer]:
+        """The masks. They outlast the gap between two cases."""
+        panes = [each for each in self._session.prediction.layers if each.kind != "map"] or self._panes
+        if panes != self._panes:
+            self.end()
+        self._panes = panes
+        return panes
 
     @property
     def ceiling(self) -> float:
         """The branches share one scale, so that they can be compared."""
         ceilings = self._session.prediction.ceilings
-        return max(
-            (ceilings[doubt] for mask, doubt in self.panes() if mask != MASK and doubt in ceilings),
-            default=1.0,
-        )
+        own = (pane.doubt for pane in self._panes if pane.kind == "branch")
+        return max((ceilings[doubt] for doubt in own if doubt in ceilings), default=1.0)
 
     def show(self, scan: Scan, solid: bool) -> None:
-        volumes, classes = self._session.prediction.volumes, self._session.classes.all
+        volumes, classes, panes = self._session.prediction.volumes, self._session.classes.all, self.panes()
         turn, looks, starting = Turn(scan.case.grid), {}, not self.pool.layers
-        for mask, doubt in self.panes():
-            title = self._panes[mask]
-            looks[title] = channel_look(
-                scan.channels[0], turn, name=f"{title}: image", visible=True, solid=solid
+        for pane in panes:
+            looks[f"{pane.name} image"] = channel_look(
+                scan.channels[0], turn, name=f"{pane.title}: image", visible=True, solid=solid
+            )
+            looks[f"{pane.name} doubt"] = map_look(
+                volumes.get(pane.doubt or ""),
+                turn,
+                name=f"{pane.title}: doubt",
+                solid=solid,
+                ceiling=self.ceiling if pane.kind == "branch" else 1.0,
             )
             # The space keeps napari from numbering a name that the usual outline has too.
-            looks[mask] = outline_look(volumes.get(mask), classes, turn, name=f"{title} ", solid=solid)
-            looks[doubt] = map_look(
-                volumes.get(doubt),
-                turn,
-                name=f"{title}: doubt",
-                solid=solid,
-                ceiling=1.0 if mask == MASK else self.ceiling,
+            looks[pane.name] = outline_look(
+                volumes.get(pane.name), classes, turn, name=f"{pane.title} ", solid=solid
             )
         self.pool.show(looks, turn)
         shown = list(self.pool.layers.values())
@@ -62,7 +61,7 @@ class Comparison:
                 self._covered.append(layer)
                 layer.visible = False
         if starting:
-            for layer in shown[1::_LAYERS_IN_A_PANE]:
+            for layer in shown[2::_LAYERS_IN_A_PANE]:
                 title_bar = layer.name_overlay
                 title_bar.visible, title_bar.font_size, title_bar.position = True, 9, "top_left"
             self._viewer.canvas.grid.update({"stride": _LAYERS_IN_A_PANE, "enabled": True})

@@ -12,7 +12,7 @@ import numpy as np
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session.canvas import KNOWN_COLOUR, STROKE_COLOUR, Canvas
-from evidential_seg.workbench.session.prediction import MAP_COLOURS
+from evidential_seg.workbench.session.layers import DOUBT, Scale
 from evidential_seg.workbench.session.scans import Channel
 from napari.layers import Image, Labels, Layer, Points
 from napari.utils import Colormap, DirectLabelColormap
@@ -20,6 +20,7 @@ from napari.utils import Colormap, DirectLabelColormap
 from napari_evidential_seg.stage.turning import Computed, Turn
 
 _RINGS_ACROSS = 7
+_SCALE_PREFIX = "evseg "
 _CHANNEL_COLOURS = {"red", "green", "blue"}
 
 
@@ -60,17 +61,19 @@ def outline_look(
         "name": name,
         "visible": mask is not None or not solid,
         "contour": 0 if solid else 1,
-        "opacity": 0.9,
+        "opacity": 0.9 if solid else 0.8,
     }
     colours = {label.value: label.colour for label in classes}
     return Look(Labels, mask, lambda: _shown(mask, turn), style | {"editable": False}, colours)
 
 
-def map_look(doubt: Volume | None, turn: Turn, *, name: str, ceiling: float, solid: bool) -> Look:
+def map_look(
+    doubt: Volume | None, turn: Turn, *, name: str, ceiling: float, solid: bool, scale: Scale = DOUBT
+) -> Look:
     style = {
         "name": name,
         "visible": not solid,
-        "colormap": map_colours(),
+        "colormap": map_colours(scale),
         "blending": "translucent_no_depth",
         "contrast_limits": (0.0, ceiling),
     }
@@ -134,6 +137,10 @@ def _shown(volume: Volume | None, turn: Turn) -> np.ndarray:
 
 
 @cache
-def map_colours() -> Colormap:
-    controls, colours = zip(*MAP_COLOURS, strict=True)
-    return Colormap(list(colours), controls=list(controls), name="doubt")
+def map_colours(scale: Scale) -> Colormap:
+    controls, colours = zip(*scale.colours, strict=True)
+    return Colormap(list(colours), controls=list(controls), name=_SCALE_PREFIX + scale.name)
+
+
+def is_map(layer: Image) -> bool:
+    return layer.colormap.name.startswith(_SCALE_PREFIX)

@@ -17,6 +17,7 @@ from qtpy.QtWidgets import QScrollArea
 from napari_evidential_seg.foreign import mask_on
 from napari_evidential_seg.opening import PLUGIN
 from napari_evidential_seg.panel.forms import FolderForm, LayerForm
+from napari_evidential_seg.reader import get_reader
 
 
 def test_the_manifest_is_valid():
@@ -44,6 +45,14 @@ def test_readers_open_a_project_and_lay_a_segmentation_on_its_case(user, project
     (layer,) = user.viewer.open(tmp_path / "out/synthetic_01.seg.nrrd", plugin=PLUGIN)
     assert layer.data.any() and np.array_equal(layer.data, user.viewer.layers["Annotation"].data)
     assert list(layer.features["name"]) == ["bean", "pearl"]
+
+
+def test_a_folder_of_scans_dropped_on_the_canvas_goes_to_an_open_panel(user, cohort):
+    user.viewer.open(cohort.images, plugin=PLUGIN)
+    user.wait()
+    assert len(user.panel.cases.table.order()) == 4
+    user.viewer.window.remove_dock_widget(user.panel)
+    assert get_reader(str(cohort.images)) is None
 
 
 def test_sample_data_is_a_project_ready_to_train(user, tmp_path, monkeypatch):

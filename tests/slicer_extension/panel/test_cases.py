@@ -82,3 +82,9 @@ def test_masks_are_added_and_moved_scans_relinked(user, cohort, tmp_path):
     user.press("Relink…", tmp_path / "elsewhere")
     user.open_case("synthetic_04")
     assert user.session.scans.name == "synthetic_04"
+
+
+def test_sample_data_is_a_project_ready_to_train(user):
+    user.press("Sample data")
+    assert len(user.panel.cases.order()) == 16 and len(user.session.cases.with_annotation("complete")) == 3
+    assert user.shown(user.node).any()

@@ -147,6 +147,17 @@ def test_overlays_spots_and_branches(app, user, trained_copy):
     assert [tree.GetItemName(folder) for folder in folders] == [case.scan.case.name]
 
 
+def test_a_large_prediction_is_drawn_a_layer_at_a_time(user, trained_copy, monkeypatch):
+    monkeypatch.setattr("EvidentialSegLib.scene.stage._VOXELS_AT_ONCE", 1)
+    user.session.open(trained_copy.root)
+    user.session.settle()
+    nodes = user.stage.case.results.nodes
+    assert list(nodes) == ["mask", "uncertainty"]
+    user.wait(lambda: len(nodes) == 5)
+    stored = trained_copy.predictions.load(user.stage.case.scan.case, "fusion").array
+    np.testing.assert_array_equal(user.shown(nodes["fusion"]), stored)
+
+
 def test_an_exported_model_is_applied_without_a_project(app, start_module, trained_copy, tmp_path):
     user, case = start_module(), trained_copy.cases.get("synthetic_03")
     user.press("Open folder…", trained_copy.root)

@@ -17,7 +17,7 @@
 | `.scans` | `scans` | the open case and its channels |
 | `.editor` | `editor`, `canvas` | its annotation: what is known, autosave, revisions |
 | `.training` | `monitor` | the live job, whoever started it: plan, progress, curves |
-| `.prediction` | `prediction` | the open case's predicted layers and doubtful spots |
+| `.prediction` | `prediction`, `layers` | the open case's predicted layers and doubtful spots |
 | `.review` | `review` | the queue, and Accept, Correct, Skip |
 | `.applier` | `applier` | a saved model on any image, with or without a project |
 | `next_step(session)` | `guide` | what the user should do now |

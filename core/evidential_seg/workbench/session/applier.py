@@ -23,7 +23,8 @@ from evidential_seg.volumes.volume import Volume
 from evidential_seg.volumes.writing import write_volume
 from evidential_seg.workbench.predicting import Model
 from evidential_seg.workbench.session.context import Context, Part, verb
-from evidential_seg.workbench.session.prediction import Layer, layers_of, read_layer
+from evidential_seg.workbench.session.layers import Layer, layers_of
+from evidential_seg.workbench.session.prediction import read_layer
 
 _LANE = "apply"
 _LOOK_SECONDS = 0.3

@@ -7,7 +7,6 @@ they stay wanted from case to case. On `changed`, draw exactly the `volumes`.
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 import nibabel as nib
 import numpy as np
@@ -16,59 +15,22 @@ from psygnal import Signal
 from evidential_seg.project.cases import Case
 from evidential_seg.project.predictions import MASK, PredictionRecord
 from evidential_seg.project.store import Store
-from evidential_seg.review.spots import SURE_BELOW, Spot, doubtful_spots
+from evidential_seg.review.spots import Spot, doubtful_spots
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.methods import UNCERTAINTY, method_spec
+from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.volumes.grid import Grid
 from evidential_seg.volumes.reading import blaming
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session.context import Context, Part, verb
+from evidential_seg.workbench.session.layers import Layer, ceiling, layers_of
 from evidential_seg.workbench.session.scans import Scans
 
 CALM = (MASK, UNCERTAINTY)
 """The default view: an outline and one overlay. These two are always read."""
-MAP_COLOURS = (
-    (0.0, (0.85, 0.2, 1.0, 0.0)),
-    (SURE_BELOW, (0.85, 0.2, 1.0, 0.0)),
-    (0.55, (0.95, 0.1, 0.8, 0.5)),
-    (1.0, (1.0, 0.0, 0.3, 0.75)),
-)
-"""A map's value from 0 to 1, and its red, green, blue and opacity: transparent where the model is sure."""
 
 _LANE = "prediction"
 _LOOK_SECONDS = 0.5
-_LEAST_CEILING = 4
-
-
-@dataclass(frozen=True)
-class Layer:
-    name: str
-    title: str
-    description: str
-    kind: Literal["mask", "branch", "map"]
-    """A mask or a branch holds class values. A map holds bytes: 0 is sure and 255 is unsure."""
-
-
-def layers_of(method: str) -> tuple[Layer, ...]:
-    spec = method_spec(method)
-    return (
-        Layer(MASK, "Ensemble", "The model's prediction, from all of its branches.", "mask"),
-        *(Layer(each.name, each.title, each.description, "branch") for each in spec.branches),
-        *(Layer(each.name, each.title, each.description, "map") for each in spec.maps),
-    )
-
-
-def ceiling(name: str, doubt: Volume) -> float:
-    """The value, from 0 to 1, that gets the last of `MAP_COLOURS`. Show it in the legend.
-
-    A branch's own uncertainty rarely passes 0.1, so all maps but the default are stretched to fit the case.
-    """
-    if name == UNCERTAINTY:
-        return 1.0
-    values = doubt.array.ravel(order="K")
-    values = values[values > 0]
-    return max(float(np.percentile(values, 95)) if values.size else 0, _LEAST_CEILING) / 255
 
 
 def read_layer(path: Path, grid: Grid) -> Volume:
@@ -105,6 +67,14 @@ class Prediction(Part):
         return (
             tuple(each for each in layers_of(record.method) if each.name in record.layers) if record else ()
         )
+
+    @property
+    def has_branches(self) -> bool:
+        return any(layer.kind == "branch" for layer in self.layers)
+
+    def nearest(self, chosen: str, default: str) -> str:
+        """A chosen layer may date from a model of another method."""
+        return chosen if not self.record or chosen in self.record.layers else default
 
     def want(self, names: Iterable[str]) -> None:
         self.wanted = frozenset((*CALM, *names))

@@ -26,8 +26,10 @@ from evidential_seg.workbench.session.monitor import Monitor
 from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.review import Review
 from evidential_seg.workbench.session.scans import Scans
+from evidential_seg.workbench.synthetic import CLASSES, write_cohort
 
 T = TypeVar("T")
+SAMPLE_SCANS = "sample-scans"
 _LANE = "project"
 
 
@@ -39,6 +41,13 @@ def suggested_project(images: Path) -> Path:
     """Beside the scans, never among them."""
     folder = images.absolute() if images.is_dir() else images.absolute().parent
     return folder.parent / f"{folder.name}-evseg"
+
+
+def sample_project(folder: Path) -> Project:
+    cohort, path = write_cohort(folder / SAMPLE_SCANS, held_out=1), folder / "sample"
+    if is_project(path):
+        return Project.open(path)
+    return Project.create(path, cohort.images, cohort.labels, classes=CLASSES)
 
 
 class Session(Part):
@@ -121,6 +130,11 @@ class Session(Part):
             self.add(path, **options)
         else:
             self.create(suggested_project(path), path, **options)
+
+    @verb
+    def open_sample(self, folder: Path) -> None:
+        """A project of generated scans, kept in `folder` with whatever the user does in it."""
+        self._long(lambda: sample_project(folder), self._adopt)
 
     @verb
     def add(self, images: Path | None = None, labels: Path | None = None, **options: Any) -> None:

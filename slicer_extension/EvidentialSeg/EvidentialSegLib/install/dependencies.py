@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 CORE = (
     "filelock>=3.13",
     "h5py>=3.10",
+    "isal>=1.6",
     "nibabel>=5.2",
     "psutil>=5.9",
     "psygnal>=0.11",

@@ -45,6 +45,7 @@ class CasesTab:
                 "Open folder…", "Choose a project, or scans to add to one", self._open_folder
             ),
             self._folder_button("New project…", "Choose an empty folder for the project", session.create),
+            button("Sample data", self._open_sample, "A project of generated scans, ready to train"),
         )
         self.widget = column(
             opening,
@@ -102,6 +103,9 @@ class CasesTab:
 
     def _open_folder(self, folder: Path) -> None:
         self._session.open_folder(folder, **self.options.values())
+
+    def _open_sample(self) -> None:
+        self._session.open_sample(Path.home() / ".evidential-seg")
 
     def _add_masks(self, folder: Path) -> None:
         self._session.add(labels=folder, **self.options.values())

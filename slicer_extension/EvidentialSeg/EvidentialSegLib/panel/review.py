@@ -88,10 +88,11 @@ class ReviewTab:
             choice.offer([*((each.name, each.title) for each in layers), (None, "None")])
             choice.select(chosen)
         shown = [each for each in prediction.layers if each.name in (look.outline, look.overlay)]
-        say(self._meaning, "\n".join(f"{each.title}: {each.description}" for each in shown))
-        self._side_by_side.setEnabled(
-            look.side_by_side or any(each.kind == "branch" for each in prediction.layers)
+        say(
+            self._meaning,
+            "\n".join(f"{each.title}: {each.description}" for each in shown if each.description),
         )
+        self._side_by_side.setEnabled(look.side_by_side or prediction.has_branches)
         if not prediction.spot_number:
             say(self.spot, "")
 

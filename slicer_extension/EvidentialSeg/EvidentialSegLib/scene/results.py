@@ -1,5 +1,6 @@
 """A prediction as nodes: a segmentation for the ensemble and for each branch, and a volume for each map."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import slicer
 from evidential_seg.review.spots import SURE_BELOW
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.volumes.volume import Volume
-from evidential_seg.workbench.session.prediction import MAP_COLOURS, Layer, ceiling
+from evidential_seg.workbench.session.layers import Layer, Scale, ceiling
 
 from . import segments, views
 from .folder import Folder
@@ -33,23 +34,27 @@ class Results:
         self._folder = folder
         self.nodes: dict[str, Node] = {}
         """By layer name."""
-        self._drawn: dict[Layer, Volume] = {}
+        self._drawn: dict[Layer, tuple[Volume, tuple[LabelClass, ...]]] = {}
         self._ceilings: dict[str, float] = {}
-        self._classes: Sequence[LabelClass] = ()
-        self._colours: Node | None = None
+        self._colours: dict[Scale, Node] = {}
         self._shown: object = None
 
-    def draw(self, volumes: Mapping[Layer, Volume], classes: Sequence[LabelClass]) -> None:
-        """A node that is already there gets the new voxels."""
+    def draw(
+        self, volumes: Mapping[Layer, Volume], classes: Sequence[LabelClass], voxels: float = math.inf
+    ) -> bool:
+        """A node that is already there gets the new voxels. False if it stopped after that many `voxels`."""
         for layer in [each for each in self._drawn if each not in volumes]:
             self._folder.remove(self.nodes.pop(layer.name))
+            del self._drawn[layer]
         for layer, volume in volumes.items():
-            is_new = self._drawn.get(layer) is not volume
-            if layer.kind == "map" and is_new:
-                self._draw_map(layer, volume)
-            elif layer.kind != "map" and (is_new or classes != self._classes):
-                self._draw_mask(layer, volume, classes)
-        self._drawn, self._classes = dict(volumes), classes
+            wanted = volume, () if layer.kind == "map" else tuple(classes)
+            if self._drawn.get(layer) == wanted:
+                continue
+            if voxels <= 0:
+                return False
+            self._draw_map(layer, volume) if layer.kind == "map" else self._draw_mask(layer, volume, classes)
+            self._drawn[layer], voxels = wanted, voxels - volume.array.size
+        return True
 
     def show(self, panes: Sequence[Pane], surface: bool = False) -> None:
         """The panes' maps share one scale. A fresh preview undoes nothing that the user has set by hand."""
@@ -79,10 +84,15 @@ class Results:
         """From 0 to 1, so that the legend and the Data Probe give the numbers of the exported maps."""
         if layer.name not in self.nodes:
             node = self.nodes[layer.name] = self._folder.add("vtkMRMLScalarVolumeNode", layer.title.lower())
-            self._colours = self._colours or self._folder.own(_colour_table())
+            if layer.scale not in self._colours:
+                self._colours[layer.scale] = self._folder.own(_colour_table(layer.scale))
             node.GetDisplayNode().SetAutoWindowLevel(False)
-            node.GetDisplayNode().SetAndObserveColorNodeID(self._colours.GetID())
-        self._folder.lattice.fill(self.nodes[layer.name], volume.array * np.float32(1 / 255))
+            node.GetDisplayNode().SetAndObserveColorNodeID(self._colours[layer.scale].GetID())
+        node = self.nodes[layer.name]
+        self._folder.lattice.fill(node, np.broadcast_to(np.float32(0), volume.grid.shape))
+        voxels = self._folder.lattice.to_slicer(volume.array)
+        np.multiply(voxels, np.float32(1 / 255), out=slicer.util.arrayFromVolume(node))
+        slicer.util.arrayFromVolumeModified(node)
         self._ceilings[layer.name] = ceiling(layer.name, volume)
 
     def _show_legend(self, layer: Layer, shown: bool) -> None:
@@ -114,12 +124,12 @@ def _show_outline(node: Node, panes: Sequence[Pane], surface: bool) -> None:
         node.RemoveClosedSurfaceRepresentation()
 
 
-def _colour_table() -> Node:
+def _colour_table(scale: Scale) -> Node:
     """A slice view draws a colour whole or not at all, so opacity is all or nothing here."""
-    table = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLColorTableNode", "Evidential Seg doubt")
+    table = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLColorTableNode", f"Evidential Seg {scale.name}")
     table.SetTypeToUser()
     table.SetNumberOfColors(256)
-    stops, *colours = np.array([(stop, *colour) for stop, colour in MAP_COLOURS]).T
+    stops, *colours = np.array([(stop, *colour) for stop, colour in scale.colours]).T
     for byte, value in enumerate(np.linspace(0, 1, 256)):
         colour = (*(np.interp(value, stops, part) for part in colours[:3]), 1.0)
         table.SetColor(byte, f"{value:.2f}", *(colour if value > SURE_BELOW else _SURE))

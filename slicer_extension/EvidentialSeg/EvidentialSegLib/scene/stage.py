@@ -19,6 +19,9 @@ from .geometry import Lattice, Node
 from .results import Pane, Results
 from .strays import Strays
 
+_VOXELS_AT_ONCE = 20_000_000
+"""The layers of a large prediction are drawn one in each poll, so that Slicer answers in between."""
+
 
 @dataclass(frozen=True)
 class Look:
@@ -62,13 +65,14 @@ class Stage:
         self.case: CaseNodes | None = None
         self.annotation: Annotation | None = None
         self.look = Look()
+        self._is_drawn = True
         self._side_by_side = views.SideBySide()
         session.scans.opened.connect(self._show_case)
         session.editor.loaded.connect(self._show_case)
         session.editor.collecting.connect(self._collect)
         session.editor.redrawn.connect(self._redraw)
         session.editor.changed.connect(self._show_finished)
-        session.prediction.changed.connect(self._show_prediction)
+        session.prediction.changed.connect(self._follow_method)
         session.classes.changed.connect(self._show_prediction)
         session.prediction.spot_chosen.connect(self._go_to)
         session.applier.finished.connect(_show_applied)
@@ -90,6 +94,8 @@ class Stage:
             self.session.messages.tell("The case's nodes were deleted or moved, so they were made again.")
         if self.case:
             self.case.folder.follow(self.case.reference)
+        if not self._is_drawn:
+            self._show_prediction()
         if self.annotation:
             self.annotation.follow_names()
 
@@ -105,6 +111,14 @@ class Stage:
         self._side_by_side.arrange([], None)
         for observer in self._observers:
             self._scene.RemoveObserver(observer)
+
+    def _follow_method(self) -> None:
+        """The prediction may now come from another method, which lacks the chosen layers."""
+        look, nearest = self.look, self.session.prediction.nearest
+        self.change_look(
+            outline=look.outline and nearest(look.outline, MASK),
+            overlay=look.overlay and nearest(look.overlay, UNCERTAINTY),
+        )
 
     def _show_case(self) -> None:
         scan, canvas, project = self.session.scans.current, self.session.editor.canvas, self.session.project
@@ -159,7 +173,9 @@ class Stage:
         loaded = [layer for layer in prediction.layers if layer.name in prediction.volumes]
         known = prediction.record.voxels if prediction.record else ()
         classes = [label for label in self.session.classes.all if label.value in known]
-        self.case.results.draw({layer: prediction.volumes[layer.name] for layer in loaded}, classes)
+        loaded.sort(key=lambda layer: not any(layer.name in (pane.outline, pane.overlay) for pane in panes))
+        volumes = {layer: prediction.volumes[layer.name] for layer in loaded}
+        self._is_drawn = self.case.results.draw(volumes, classes, _VOXELS_AT_ONCE)
         self.case.results.show(panes, self.look.surface)
 
     def _panes(self) -> list[Pane]:
@@ -169,7 +185,7 @@ class Stage:
         if layers or not look.side_by_side:
             shown = self._side_by_side.arrange([layer.title for layer in branches], self.channel)
             panes = [
-                Pane(layer.name, look.overlay and f"{layer.name}_{UNCERTAINTY}", view)
+                Pane(layer.name, look.overlay and layer.doubt, view)
                 for layer, view in zip(branches, shown, strict=False)
             ]
             return panes or [Pane(look.outline, look.overlay)]
