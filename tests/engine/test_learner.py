@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from itertools import product
 
 import pytest
 import torch
@@ -12,29 +13,34 @@ from evidential_seg.engine.sampling import Example, Sampler
 from torch._subclasses import FakeTensorMode
 
 from tests.engine.scenes import cohort, job_in, on_each_device, plan_for, scene
+from tests.engine.steps import SOFTMAX_METHODS, THICK, narrowed
 
 
-def small_step(folder, recipe, spacing):
-    plan = plan_for(job_in(folder, cohort(spacing=spacing), recipe=recipe, steps=10))
-    plan = plan.model_copy(
-        update={"patch": (32, 32, 16)[: plan.dimensions], "batch": 2, "unlabelled_batch": 1}
-    )
+def small_step(folder, recipe, spacing, name="etc"):
+    plan = plan_for(job_in(folder, cohort(spacing=spacing), recipe=recipe, method=name, steps=10))
+    plan = narrowed(plan)
     image, labels = scene(0)
+    image = image.repeat(3 if plan.preparation.neighbours else 1, 0)
     examples = [Example(image.astype("float16"), labels, uncovered=frozenset({2}))]
     return plan, Sampler(plan, labels.shape, 3, [0], pin=False).draw(examples, examples)
 
 
-@pytest.mark.parametrize("recipe", ["auto", "paper"])
-@pytest.mark.parametrize("spacing", [(1, 1, 1), (1, 1, 8)])
-def test_a_step_stays_on_its_device_and_never_reads_a_value(tmp_path, monkeypatch, recipe, spacing):
+@pytest.mark.parametrize(
+    ("name", "recipe", "spacing"),
+    [
+        *product(["etc"], ["auto", "paper"], [(1, 1, 1), THICK]),
+        *product(SOFTMAX_METHODS, ["auto"], [THICK]),
+    ],
+)
+def test_a_step_stays_on_its_device_and_never_reads_a_value(tmp_path, monkeypatch, name, recipe, spacing):
     """Fake tensors have no values, and refuse to mix devices."""
-    plan, crops = small_step(tmp_path, recipe, spacing)
+    plan, crops = small_step(tmp_path, recipe, spacing, name)
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # it knows no meta device
     with FakeTensorMode():
         method = build_method(plan, 1, 3)
         state = dict(method.named_parameters()) | dict(method.named_buffers())
-        for name, value in state.items():
-            owner, _, leaf = name.rpartition(".")
+        for key, value in state.items():
+            owner, _, leaf = key.rpartition(".")
             moved = torch.empty_like(value, device="meta")
             setattr(
                 method.get_submodule(owner), leaf, torch.nn.Parameter(moved) if value.requires_grad else moved

@@ -3,7 +3,7 @@
 import math
 
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.plan import Network, Plan
+from evidential_seg.specs.plan import Network, Plan, Transformer
 
 MAX_WINDOW_VOXELS = 512**3
 MAX_BATCH_VOXELS = 2**30
@@ -12,6 +12,7 @@ MAX_OVERLAP = 4096
 MAX_WEIGHTS = 250_000_000
 MAX_LEVELS = 10
 MAX_DEPTH = 32
+MAX_ATTENTION_SIDE = 16
 
 
 def check_plan(plan: Plan, channels: int, classes: int, source: object, weights: int = MAX_WEIGHTS) -> None:
@@ -45,7 +46,26 @@ def _misfit(plan: Plan, channels: int, classes: int) -> str | None:
         return "it names a class that does not exist"
     if any(stride > side for stride, side in zip(plan.window_stride, plan.window, strict=True)):
         return "its windows leave gaps"
+    if plan.dimensions == 3 and (plan.transformer or preparation.neighbours):
+        return "it is 3-D, with settings that are only for slices"
+    if plan.transformer and not _is_buildable(plan.transformer):
+        return "its transformer's sizes do not fit together"
+    if not (
+        0 <= network.dropout < 1 and 0 < plan.dual_confidence.passes * plan.dual_confidence.pixels < 2**16
+    ):
+        return "its dropout, noisy passes or sampled pixels are out of range"
     return None
+
+
+def _is_buildable(transformer: Transformer) -> bool:
+    widths, head = transformer.widths, transformer.head_width
+    return (
+        1 < len(widths) <= MAX_LEVELS
+        and all(0 < side <= MAX_ATTENTION_SIDE for side in (transformer.token, transformer.window))
+        and transformer.token << (len(widths) - 1) <= 256
+        and all(0 < head <= width and width % head == 0 for width in widths)
+        and 0 < transformer.pixel_width <= widths[0]
+    )
 
 
 def _excess(plan: Plan, weights: int) -> str | None:
@@ -54,14 +74,15 @@ def _excess(plan: Plan, weights: int) -> str | None:
         ("voxels in a window", window, MAX_WINDOW_VOXELS),
         ("voxels in a batch", plan.batch * math.prod(plan.patch), MAX_BATCH_VOXELS),
         ("windows over each voxel", window // math.prod(plan.window_stride), MAX_OVERLAP),
-        ("weights", _fewest_weights(plan.network), weights),
+        ("weights", _fewest_weights(plan.network, plan.transformer), weights),
     ):
         if amount > limit:
             return f"it asks for {amount:,} {what}, and the limit is {limit:,}"
     return None
 
 
-def _fewest_weights(network: Network) -> int:
+def _fewest_weights(network: Network, transformer: Transformer | None) -> int:
     """Any block has a 3 x 3 convolution, or as much in its attention and perceptron."""
     finest, *others = network.widths
+    others += transformer.widths if transformer else ()
     return 9 * (finest**2 + max(network.depth, 1) * sum(width**2 for width in others))

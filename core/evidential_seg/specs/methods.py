@@ -13,14 +13,24 @@ class Output(Spec):
     name: str
     title: str
     description: str
+    is_doubt: bool = True
+    """False for a map that is 1 inside a region and 0 outside, and not a degree of doubt."""
+
+
+_UNCERTAINTY = Output(name=UNCERTAINTY, title="Uncertainty", description="Where the mask may be wrong.")
 
 
 class MethodSpec(Spec):
     """`branches` are masks beside the ensemble's; `maps` lie between 0 (sure) and 1."""
 
     title: str
-    branches: tuple[Output, ...]
-    maps: tuple[Output, ...]
+    description: str
+    branches: tuple[Output, ...] = ()
+    maps: tuple[Output, ...] = (_UNCERTAINTY,)
+    optional_parts: tuple[str, ...] = ()
+    """What an ablation can leave out, by the paper's symbols."""
+    uses_unlabelled: bool = True
+    slices_only: bool = False
 
 
 _ETC_BRANCHES = (
@@ -29,12 +39,19 @@ _ETC_BRANCHES = (
     Output(name="fusion", title="Fusion", description="Learns from the other two's combined evidence."),
 )
 
+_DCL_BRANCHES = (
+    Output(name="cnn", title="CNN", description="The U-Net's mask, drawn from local detail."),
+    Output(name="transformer", title="Transformer", description="The Swin-Unet's mask, drawn by attention."),
+)
+
 METHODS = {
     "etc": MethodSpec(
         title="ETC-Net",
+        description="A cautious and a bold branch teach each other by their evidence. The default.",
+        optional_parts=("ecb", "epb", "cs12", "cs21", "efb", "w1", "w2"),
         branches=_ETC_BRANCHES,
         maps=(
-            Output(name=UNCERTAINTY, title="Uncertainty", description="Where the mask may be wrong."),
+            _UNCERTAINTY,
             *(
                 Output(
                     name=f"{branch.name}_uncertainty",
@@ -54,6 +71,48 @@ METHODS = {
                 description="Where the conservative and progressive branches back different classes.",
             ),
         ),
+    ),
+    "dcl": MethodSpec(
+        title="Semi-DCL",
+        description="A U-Net and a transformer learn to agree where both are confident. Works on slices.",
+        optional_parts=("dca", "icl"),
+        slices_only=True,
+        branches=_DCL_BRANCHES,
+        maps=(
+            _UNCERTAINTY,
+            *(
+                Output(
+                    name=f"{branch.name}_uncertainty",
+                    title=f"{branch.title} uncertainty",
+                    description="Where that network wavers between classes.",
+                )
+                for branch in _DCL_BRANCHES
+            ),
+            Output(
+                name="confident",
+                title="Both confident",
+                description="Where neither network is in doubt.",
+                is_doubt=False,
+            ),
+        ),
+    ),
+    "supervised": MethodSpec(
+        title="Supervised", description="One network, on the annotations alone.", uses_unlabelled=False
+    ),
+    "mean-teacher": MethodSpec(
+        title="Mean Teacher", description="A network learns to agree with its own moving average."
+    ),
+    "ua-mt": MethodSpec(title="UA-MT", description="Mean Teacher, but only where the teacher is sure."),
+    "cps": MethodSpec(title="CPS", description="Two networks learn from each other's masks."),
+    "ict": MethodSpec(title="ICT", description="A blend of two scans should give the blend of their masks."),
+    "urpc": MethodSpec(title="URPC", description="Outputs at several scales learn to agree."),
+    "mc-net-plus": MethodSpec(
+        title="MC-Net+", description="Three decoders that up-sample differently teach each other."
+    ),
+    "cross-teaching": MethodSpec(
+        title="Cross teaching",
+        description="A U-Net and a transformer learn from each other's masks. Works on slices.",
+        slices_only=True,
     ),
 }
 

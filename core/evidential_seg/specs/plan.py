@@ -4,13 +4,18 @@ Sizes have one entry per spatial dimension: (right, anterior, superior) in 3-D, 
 without the axis that the slices are stacked along.
 """
 
-from typing import Literal
+from typing import Literal, Self
 
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.request import Recipe
 
 
-class CtWindow(Spec):
+class Settings(Spec):
+    def changed(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
+
+
+class CtWindow(Settings):
     """Hounsfield units mean the same in every scan, so one clip and one scale serve them all."""
 
     low: float
@@ -19,7 +24,7 @@ class CtWindow(Spec):
     deviation: float
 
 
-class Preparation(Spec):
+class Preparation(Settings):
     """How a scan becomes the network's input."""
 
     spacing: tuple[float, ...]
@@ -34,7 +39,7 @@ class Preparation(Spec):
     """In 2-D, whether the slices before and after join each slice as further channels."""
 
 
-class Network(Spec):
+class Network(Settings):
     kind: Literal["slim", "unet", "vnet"]
     widths: tuple[int, ...]
     """Channels at each level, finest first."""
@@ -46,7 +51,7 @@ class Network(Spec):
     """After the encoder's two coarsest levels."""
 
 
-class Transformer(Spec):
+class Transformer(Settings):
     """A Swin-Unet, for the methods that train one beside the network."""
 
     widths: tuple[int, ...]
@@ -61,7 +66,7 @@ class Transformer(Spec):
     """Channels at full resolution."""
 
 
-class Augmentation(Spec):
+class Augmentation(Settings):
     foreground_share: float = 0.0
     """Of patches that are placed on a structure."""
     shift: float = 0.0
@@ -80,7 +85,7 @@ class Augmentation(Spec):
     """Of patches that get a box from another patch."""
 
 
-class Optimiser(Spec):
+class Optimiser(Settings):
     kind: Literal["adamw", "sgd"]
     """AdamW warms up, holds and then decays linearly. SGD decays by the poly rule."""
     learning_rate: float
@@ -89,7 +94,7 @@ class Optimiser(Spec):
     """The model is a moving average of the weights over about this many steps."""
 
 
-class Consistency(Spec):
+class Consistency(Settings):
     """Eq. 22, and the weights that the paper leaves open."""
 
     weight: float = 0.1
@@ -102,7 +107,7 @@ class Consistency(Spec):
     """For the paper recipe's cross-entropy, background first."""
 
 
-class DualConfidence(Spec):
+class DualConfidence(Settings):
     """Semi-DCL's settings."""
 
     passes: int = 4
@@ -114,14 +119,14 @@ class DualConfidence(Spec):
     temperature: float = 1.0
 
 
-class PseudoLabels(Spec):
+class PseudoLabels(Settings):
     start: float
     """Share of the run after which they are made and trained on."""
     effort: float
     """Voxels labelled for each voxel trained on."""
 
 
-class Plan(Spec):
+class Plan(Settings):
     method: str
     recipe: Recipe
     preparation: Preparation

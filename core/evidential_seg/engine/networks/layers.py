@@ -1,8 +1,10 @@
 """Building blocks in two or three dimensions."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 CONVOLUTION: dict[int, Any] = {2: nn.Conv2d, 3: nn.Conv3d}
@@ -27,6 +29,13 @@ def convolution_block(
     return normalised(CONVOLUTION[dimensions](inputs, outputs, 3, stride, padding=1, bias=False), activation)
 
 
+class Enlarge(nn.Upsample):
+    def forward(self, features: Tensor) -> Tensor:
+        # Autocast would up-sample in float32.
+        with torch.autocast(features.device.type, enabled=False):
+            return super().forward(features)
+
+
 class Encoder(nn.ModuleList):
     """Runs its stages in turn and returns each one's features, finest first."""
 
@@ -42,10 +51,14 @@ class Decoder(nn.ModuleList):
     """Its stages, finest first, each take the coarser features and the encoder's at their own level."""
 
     def forward(self, levels: list[Tensor]) -> Tensor:
+        return deque(self.pyramid(levels), maxlen=1).pop()
+
+    def pyramid(self, levels: list[Tensor]) -> Iterator[Tensor]:
+        """Each stage's features, coarsest first."""
         features = levels[-1]
         for stage, skip in zip(reversed(list(self)), reversed(levels[:-1]), strict=True):
             features = stage(features, skip)
-        return features
+            yield features
 
 
 class AddSkip(nn.Module):

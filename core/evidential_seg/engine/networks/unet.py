@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from evidential_seg.engine.networks.layers import BranchedNet, Decoder, Encoder, convolution_block
+from evidential_seg.engine.networks.layers import BranchedNet, Decoder, Encoder, Enlarge, convolution_block
 from evidential_seg.specs.plan import Network
 
 
@@ -17,15 +17,11 @@ def _double_block(inputs: int, outputs: int) -> nn.Sequential:
 class _JoinSkip(nn.Module):
     def __init__(self, coarse_width: int, width: int) -> None:
         super().__init__()
-        self.narrow = nn.Conv2d(coarse_width, width, 1)
+        self.up = nn.Sequential(nn.Conv2d(coarse_width, width, 1), Enlarge(scale_factor=2, mode="bilinear"))
         self.refine = _double_block(2 * width, width)
 
     def forward(self, coarse: Tensor, skip: Tensor) -> Tensor:
-        narrowed = self.narrow(coarse)
-        # Autocast would up-sample in float32, and widen the concatenation with it.
-        with torch.autocast(skip.device.type, enabled=False):
-            enlarged = nn.functional.interpolate(narrowed, skip.shape[2:], mode="bilinear")
-        return self.refine(torch.cat([skip, enlarged], 1))
+        return self.refine(torch.cat([skip, self.up(coarse)], 1))
 
 
 class UNet(BranchedNet):
