@@ -16,7 +16,7 @@ def narrowed(plan, side=16):
     """The same kinds of network, a few channels wide, on two labelled and two unlabelled patches."""
     patch, preparation = (side,) * plan.dimensions, plan.preparation
     return plan.changed(
-        network=plan.network.changed(widths=(8, 8, 16), strides=((2,) * plan.dimensions,) * 2),
+        network=plan.network.changed(widths=(16, 16, 32), strides=((2,) * plan.dimensions,) * 2),
         transformer=plan.transformer and plan.transformer.changed(widths=(32, 32), pixel_width=16, token=2),
         preparation=preparation.changed(slice_shape=preparation.slice_shape and patch),
         patch=patch,

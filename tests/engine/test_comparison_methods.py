@@ -1,6 +1,7 @@
 """What defines each method, against values worked out by hand. The consistency weight is 0.1."""
 
 import itertools
+from contextlib import nullcontext
 from math import exp, log
 
 import pytest
@@ -62,7 +63,7 @@ def test_ua_mt_leaves_out_voxels_on_which_the_passes_disagree(tmp_path):
 def test_the_teacher_has_dropout_in_a_step_and_none_in_prediction(tmp_path):
     method, images = small_method(tmp_path, "ua-mt").eval(), torch.randn(2, 1, 16, 16)
     method.step_losses = lambda step: [step.teacher(images) for _ in range(2)]
-    first, second = Objective(method, method, torch.enable_grad)(Batch(images, None, None), {})
+    first, second = Objective(method, method, nullcontext)(Batch(images, None, None), {})
     assert not first.equal(second) and not first.requires_grad
     assert method(images).equal(method(images))
 

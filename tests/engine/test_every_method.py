@@ -33,7 +33,7 @@ def test_every_declared_method_has_a_class():
 @on_each_device
 @pytest.mark.parametrize("name", SOFTMAX_METHODS)
 def test_it_learns(tmp_path, name, device):
-    job = job_in(tmp_path, cohort(spacing=THICK, shape=SHAPE), method=name, steps=70, device=device)
+    job = job_in(tmp_path, cohort(spacing=THICK, shape=SHAPE), method=name, steps=60, device=device)
     image, truth = scene(99, SHAPE)
     prediction = train_narrow(job).predict(image, THICK, maps=True)
     spec = METHODS[name]

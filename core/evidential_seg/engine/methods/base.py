@@ -66,9 +66,9 @@ class Method(nn.Module, ABC):
     def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
         """The weights that change during a run. A `Step` holds them as tensors."""
 
+    @abstractmethod
     def step_losses(self, step: Step) -> dict[str, Tensor]:
         """Named scalars. Their sum is minimised."""
-        return self.losses(step.student(step.batch.images), step.batch, step.weights)  # type: ignore[operator]
 
     @abstractmethod
     def interpret(self, scores: Tensor) -> Interpretation:
