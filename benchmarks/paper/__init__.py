@@ -1,0 +1,1 @@
+"""The published tables, by the published protocols. See docs/reproducing.md."""
