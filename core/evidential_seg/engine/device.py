@@ -1,11 +1,13 @@
 """Choosing a device, and what it can do."""
 
+import os
 from dataclasses import dataclass
 
 import psutil
 import torch
 from torch import nn
 
+from evidential_seg.engine import ranks
 from evidential_seg.specs.errors import UserError
 
 _PRECISION_NAMES = {torch.bfloat16: "bf16", torch.float16: "fp16", torch.float32: "fp32"}
@@ -46,6 +48,8 @@ def choose_device(name: str = "auto") -> Device:
     available = ["cpu"]
     available += ["mps"] * torch.backends.mps.is_available()
     available += [f"cuda:{index}" for index in range(torch.cuda.device_count())] * torch.cuda.is_available()
+    if ranks.count() > 1 and name != "cpu":
+        name = _own_gpu(name)
     if name == "auto":
         name = "cuda" if "cuda:0" in available else available[-1]
     full_name = "cuda:0" if name == "cuda" else name
@@ -65,6 +69,21 @@ def is_out_of_memory(error: BaseException) -> bool:
     # The CPU and MPS allocators raise a plain RuntimeError.
     by_text = "DefaultCPUAllocator" in str(error) or "out of memory" in str(error)
     return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and by_text)
+
+
+def _own_gpu(name: str) -> str:
+    wanted, present = int(os.environ["LOCAL_WORLD_SIZE"]), torch.cuda.device_count()
+    if name not in ("auto", "cuda"):
+        raise UserError(
+            f"Several processes cannot share the device {name!r}.",
+            "Choose auto, and name the cards in CUDA_VISIBLE_DEVICES.",
+        )
+    if present < wanted:
+        raise UserError(
+            f"torch finds {present} CUDA devices here, and the job needs {wanted}.",
+            "Ask for fewer GPUs, or choose the device cpu.",
+        )
+    return f"cuda:{os.environ['LOCAL_RANK']}"
 
 
 def _cuda_device(place: torch.device) -> Device:

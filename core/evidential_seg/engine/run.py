@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
+from evidential_seg.engine import ranks
 from evidential_seg.engine.cache import PreparedCache
 from evidential_seg.engine.clock import Clock, Interval
 from evidential_seg.engine.device import Device
@@ -36,7 +37,13 @@ class Run:
     ) -> None:
         self._job, self._hooks, self._plan, self._device = job, hooks, plan, device
         self._parent_id: str | None = None
+        self._unlabelled_seen = 0
         self._learner, step, fraction = self._start_learner()
+        if ranks.count() > 1:
+            torch.manual_seed(job.request.seed + step + 1_000_003 * ranks.index())  # Each augments in its own way.
+            for case, labels in ranks.share(cohort.labelled):
+                cache.image(case), cache.labels(case, labels)
+            ranks.wait_for_all()
         self._labelled = [
             Example(cache.image(case).numpy(), cache.labels(case, labels), labels.uncovered)
             for case, labels in cohort.labelled
@@ -46,7 +53,7 @@ class Run:
         seed = [job.request.seed % 2**32, step]
         order = np.random.default_rng(seed).permutation(len(cohort.unlabelled))
         self._pool = UnlabelledPool(
-            [cohort.unlabelled[index] for index in order],
+            ranks.share([cohort.unlabelled[index] for index in order]),
             cache,
             self._learner.average,
             device,
@@ -55,32 +62,38 @@ class Run:
         )
         largest_shape = np.max([cache.frame(case).shape for case in cohort.cases], axis=0)
         columns = len(job.classes) + 1 if any(example.uncovered for example in self._labelled) else 0
-        self._sampler = Sampler(plan, largest_shape, columns, seed, pin=device.is_cuda)
+        self._sampler = Sampler(plan, largest_shape, columns, [*seed, ranks.index()], pin=device.is_cuda)
         self._clock = Clock(job.request, job.started_at, step, fraction)
         if job.request.minutes and self._clock.seconds_left < 30 * job.request.minutes * (1 - fraction):
             hooks.emit(Notice(text="Starting up took over half of the time. Train again, or for longer."))
 
     def train(self) -> bool:
         """Returns False if it was stopped."""
-        clock, stopped = self._clock, False
+        clock = self._clock
         asking, reporting, saving = Interval(0.2), Interval(1.0), Interval(_SAVE_SECONDS)
-        while not stopped and (clock.fraction < 1 or not clock.step):
-            self._pool.advance(clock.fraction)
-            self._learner.step(
-                self._sampler.draw(self._labelled, self._pool.examples), clock.step, clock.fraction
-            )
+        fraction, stopped = self._agree(False)
+        while not stopped and (fraction < 1 or not clock.step):
+            self._pool.advance(fraction)
+            self._learner.step(self._sampler.draw(self._labelled, self._pool.examples), clock.step, fraction)
             clock.step += 1
             if reporting.is_due() or clock.step == 1:
                 self._report()
                 # An hours-long run logs and saves less often.
                 reporting.seconds = min(max(reporting.seconds, clock.seconds_left / 1000), 10)
-            if saving.is_due():
+            if ranks.leads() and saving.is_due():
                 self._hooks.on_saved(self._save(resumable=True))
-            stopped = asking.is_due() and self._hooks.should_stop()
-        finished = clock.fraction >= 1
+            fraction, stopped = self._agree(asking.is_due() and self._hooks.should_stop())
         self._report()
-        self._save(resumable=not finished)
-        return finished
+        if ranks.leads():
+            self._save(resumable=fraction < 1)
+        return fraction >= 1
+
+    def _agree(self, stop: bool) -> tuple[float, bool]:
+        """The leader's clock sets the pace, and any rank can stop them all."""
+        own = (self._clock.fraction * ranks.leads(), stop, len(self._pool.seen))
+        fraction, stops, seen = ranks.totals(*own)
+        self._unlabelled_seen = int(seen)
+        return fraction, stops > 0
 
     def _start_learner(self) -> tuple[Learner, int, float]:
         job = self._job
@@ -131,7 +144,7 @@ class Run:
             channels=job.channels,
             steps=clock.step,
             labelled_cases=len(self._labelled),
-            unlabelled_cases=len(self._pool.seen),
+            unlabelled_cases=self._unlabelled_seen,
         )
         save_model(job.model_path, learner.average, metadata)
         if resumable:

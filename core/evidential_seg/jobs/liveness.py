@@ -42,10 +42,13 @@ def is_alive(folder: Path) -> bool:
     if record := _local_record(folder):
         with suppress(psutil.AccessDenied):
             return _runs_here(record, folder)
-    allowed = SILENCE_SECONDS if (folder / PROCESS_FILE).exists() else _LAUNCH_SECONDS
+    return beat_within(folder, SILENCE_SECONDS if (folder / PROCESS_FILE).exists() else _LAUNCH_SECONDS)
+
+
+def beat_within(folder: Path, seconds: float) -> bool:
     try:
         # A beat far in the future is from a wrong clock, and would keep a dead job alive until then.
-        return -SILENCE_SECONDS < time.time() - (folder / HEARTBEAT_FILE).stat().st_mtime < allowed
+        return -SILENCE_SECONDS < time.time() - (folder / HEARTBEAT_FILE).stat().st_mtime < seconds
     except FileNotFoundError:
         return False
 
@@ -87,9 +90,10 @@ def heartbeat(folder: Path) -> Iterator[None]:
     done = threading.Event()
 
     def beat() -> None:
-        while not done.wait(_BEAT_SECONDS):
+        while not done.is_set():
             with suppress(OSError):
                 (folder / HEARTBEAT_FILE).touch()
+            done.wait(_BEAT_SECONDS)
 
     threading.Thread(target=beat, daemon=True).start()
     try:

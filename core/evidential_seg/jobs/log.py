@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from evidential_seg.specs.events import Ended, Event, Started
+from evidential_seg.specs.events import Dequeued, Ended, Event, Started
 
 
 @cache
@@ -26,7 +26,7 @@ class EventLog:
 
     def append(self, event: Event) -> None:
         # A killed process can leave half a line, which must not swallow what is written after it.
-        opening = "\n" if isinstance(event, Started | Ended) and self._path.exists() else ""
+        opening = "\n" if isinstance(event, Started | Dequeued | Ended) and self._path.exists() else ""
         with self._writing, self._path.open("ab") as file:
             file.write(f"{opening}{event.model_dump_json()}\n".encode())
 

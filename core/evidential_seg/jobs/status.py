@@ -6,7 +6,7 @@ from evidential_seg.specs import events
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.problems import Problem
 
-State = Literal["starting", "training", "predicting", "finished", "stopped", "failed", "interrupted"]
+State = Literal["queued", "starting", "training", "predicting", "finished", "stopped", "failed", "interrupted"]
 
 
 class JobStatus(Spec):
@@ -14,6 +14,8 @@ class JobStatus(Spec):
 
     state: State = "starting"
     started_at: float | None = None
+    waiting_for: str = ""
+    """While queued."""
     plan: tuple[str, ...] = ()
     step: int = 0
     fraction: float = 0.0
@@ -29,7 +31,7 @@ class JobStatus(Spec):
 
     @property
     def is_live(self) -> bool:
-        return self.state in ("starting", "training", "predicting")
+        return self.state in ("queued", "starting", "training", "predicting")
 
     @property
     def phase_fraction(self) -> float:
@@ -38,6 +40,8 @@ class JobStatus(Spec):
 
     def describe(self) -> str:
         """A few words to put beside a progress bar."""
+        if self.state == "queued":
+            return f"Queued: waiting for {self.waiting_for}"
         if self.state == "predicting":
             return f"Predicted {self.predicted} of {self.to_predict}"
         if self.state != "training" or self.seconds_left is None:
@@ -59,6 +63,10 @@ class JobStatus(Spec):
                     "cause": "",
                     "remedy": "",
                 }
+            case events.Queued():
+                return {"state": "queued", "waiting_for": event.waiting_for, "seconds_left": None}
+            case events.Dequeued():
+                return {"state": "starting", "started_at": event.time}
             case events.Planned():
                 return {"state": "training", "plan": event.lines}
             case events.Progress(step=step, fraction=fraction, seconds_left=left):

@@ -54,6 +54,19 @@ class Started(Timed):
     kind: Literal["started"] = "started"
 
 
+class Queued(Timed):
+    """The job waits for its machines: at the start, or after it had to give them up."""
+
+    kind: Literal["queued"] = "queued"
+    waiting_for: str
+
+
+class Dequeued(Timed):
+    """The job has its machines. The request's minutes count from here."""
+
+    kind: Literal["dequeued"] = "dequeued"
+
+
 class Trained(Timed):
     """Training reached its planned end."""
 
@@ -95,4 +108,4 @@ class Ended(Timed):
     remedy: str = ""
 
 
-Event = TrainingEvent | Started | Trained | Previewed | Predicting | Predicted | CaseFailed | Ended
+Event = TrainingEvent | Started | Queued | Dequeued | Trained | Previewed | Predicting | Predicted | CaseFailed | Ended

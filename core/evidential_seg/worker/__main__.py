@@ -1,4 +1,4 @@
-"""`python -m evidential_seg.worker FOLDER RELEASE`. Every release must take these two arguments."""
+"""`python -m evidential_seg.worker FOLDER RELEASE [MEETING]`. Every release must take these arguments."""
 
 import os
 import signal
@@ -8,8 +8,9 @@ from pathlib import Path
 
 from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.liveness import heartbeat
+from evidential_seg.jobs.slurm import SLURM_FOLDER
 from evidential_seg.specs.errors import UserError, disk_trouble
-from evidential_seg.specs.events import Ended
+from evidential_seg.specs.events import Dequeued, Ended, Queued
 from evidential_seg.specs.tasks import PredictTask, RefreshTask, TrainTask
 from evidential_seg.specs.version import VERSION
 from evidential_seg.worker.context import Context
@@ -22,6 +23,22 @@ def _work(context: Context, release: str) -> bool:
             f"The engine's environment has Evidential Seg {VERSION}, but this program is {release}.",
             f"Install napari-evidential-seg {release} for {sys.executable}.",
         )
+    from evidential_seg.engine import ranks
+
+    if context.meeting:
+        ranks.join(context.meeting.with_suffix(".torch"), context.rank, int(os.environ["WORLD_SIZE"]))
+    if _is_in_slurm(context.job) or context.job.status().state == "queued":
+        context.emit(Dequeued())
+    complete = _do_task(context)
+    # The job has not ended before its last rank has.
+    return ranks.totals(not complete) == [0]
+
+
+def _is_in_slurm(job: Job) -> bool:
+    return (job.folder / SLURM_FOLDER).exists()
+
+
+def _do_task(context: Context) -> bool:
     from evidential_seg.worker import predicting, training
 
     match task := context.job.task:
@@ -33,9 +50,13 @@ def _work(context: Context, release: str) -> bool:
             return predicting.write_folder(context, task)
 
 
-def _ending(context: Context, release: str) -> Ended:
+def _ending(context: Context, release: str) -> Ended | Queued:
     try:
-        return Ended(outcome="finished" if _work(context, release) else "stopped")
+        if _work(context, release):
+            return Ended(outcome="finished")
+        if context.job.pause_path.exists() and not context.job.stop_path.exists():
+            return Queued(waiting_for="Slurm, which took its machine back")
+        return Ended(outcome="stopped")
     except UserError as error:
         return Ended(outcome="failed", cause=error.cause, remedy=error.remedy)
     except Exception as error:
@@ -47,14 +68,17 @@ def _ending(context: Context, release: str) -> Ended:
         return Ended(outcome="failed", cause=cause, remedy=f"The details are in {context.job.output_path}.")
 
 
-def main(folder: str, release: str) -> None:
-    context = Context(Job(Path(folder)))
-    signal.signal(signal.SIGTERM, lambda number, frame: context.job.stop())
-    with heartbeat(context.job.folder):
-        context.emit(_ending(context, release))
+def main(folder: str, release: str, meeting: str | None = None) -> None:
+    job = Job(Path(folder))
+    context = Context(job, Path(meeting) if meeting else None)
+    ask_to_end = job.pause_path if _is_in_slurm(job) else job.stop_path
+    signal.signal(signal.SIGTERM, lambda number, frame: ask_to_end.touch())
+    with heartbeat(job.folder):
+        context.emit(ending := _ending(context, release))
     sys.stdout.flush()
     sys.stderr.flush()
-    os._exit(0)  # Everything is on disk, and tearing torch down would hold the device for another second.
+    # Everything is on disk, and tearing torch down would hold the device for another second.
+    os._exit(isinstance(ending, Ended) and ending.outcome == "failed")  # torchrun then ends the other ranks.
 
 
 if __name__ == "__main__":

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
 
+from evidential_seg.engine import ranks
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.project.cases import CATALOGUE_FILE, Case, Catalogue
 from evidential_seg.project.outputs import OutputFolder
@@ -23,9 +25,12 @@ from evidential_seg.worker.context import Context
 def refresh_project(context: Context, device: str) -> bool:
     """Gives each case a prediction from the latest model: the focus case first, annotated ones last."""
     store = context.store
+    ranks.wait_for_all()  # The leader may still be saving the model.
     predictor = Predictor.load(store.runs.latest_model_path(), device=device)
     classes = store.classes.updated(predictor.metadata.classes)
-    store.cases.refresh()
+    if ranks.leads():
+        store.cases.refresh()
+    ranks.wait_for_all()
     stale = [
         case
         for case in store.cases.all()
@@ -53,11 +58,12 @@ def write_folder(context: Context, task: PredictTask) -> bool:
     for problem in catalogue.problems:
         context.report(problem.case, UserError(problem.cause, problem.remedy))
     out, rows = OutputFolder(task.out), []
-    out.remove_leftovers()
-    out.name_classes({label.value: label.name for label in task.classes})
+    if ranks.leads():
+        out.remove_leftovers()
+        out.name_classes({label.value: label.name for label in task.classes})
 
     def save(case: Case, result: Result) -> None:
-        _write_files(out, case, result)
+        _write_files(context, out, case, result)
         sizes = volumes_ml(result.findings.voxels, case.grid).values()
         cells = ("" if ml is None else f"{ml:.6g}" for ml in sizes)
         rows.append([case.name, f"{result.findings.estimated_dice:.4f}", *cells])
@@ -69,19 +75,19 @@ def write_folder(context: Context, task: PredictTask) -> bool:
         return _predict_all(context, catalogue.cases, compute, save)
     finally:
         if rows:
-            out.update_table(
-                ["case", "estimated_dice", *(f"{label.name}_ml" for label in task.classes)], rows
-            )
+            header = ["case", "estimated_dice", *(f"{label.name}_ml" for label in task.classes)]
+            with context.alone():
+                out.update_table(header, rows)
 
 
-def _write_files(out: OutputFolder, case: Case, result: Result) -> None:
+def _write_files(context: Context, out: OutputFolder, case: Case, result: Result) -> None:
     for earlier in out.layer_path(case.name, MASK).parent.glob("*"):
         out.remove_if_ours(earlier)  # Maps from another model must not lie beside this one's mask.
     for name, array in {**result.masks, **result.maps}.items():
-        with out.writing(
-            out.mask_path(case.name) if name == MASK else out.layer_path(case.name, name)
-        ) as path:
+        target = out.mask_path(case.name) if name == MASK else out.layer_path(case.name, name)
+        with ExitStack() as turn, out.writing(target) as path:
             write_layer(path, case, array, is_map=name in result.maps)
+            turn.enter_context(context.alone())  # Only for the entry in the folder's ledger.
 
 
 def _piece_remarks(result: Result) -> list[str]:
@@ -100,7 +106,10 @@ def _predict_all(
     save: Callable[[Case, Result], None],
     focus: Callable[[], str | None] = lambda: None,
 ) -> bool:
-    """One case is read and another written while a third is predicted. Returns False if stopped."""
+    """One case is read and another written while a third is predicted. Returns False if stopped.
+
+    Each rank takes its share of the leader's cases.
+    """
 
     def finish(case: Case, result: Result) -> None:
         try:
@@ -110,6 +119,8 @@ def _predict_all(
             context.report(case.name, error)
 
     context.emit(Predicting(total=len(cases)))
+    own = set(ranks.share(ranks.from_leader([case.name for case in cases])))
+    cases = [case for case in cases if case.name in own]
     with ThreadPoolExecutor(2) as pool:
         writing = pool.submit(lambda: None)
         for case, reading in _read_ahead(pool, cases, focus):
