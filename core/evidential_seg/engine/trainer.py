@@ -66,7 +66,8 @@ def _agreed_plan(job: TrainingJob, cohort: Cohort, device: Device) -> Plan:
     names = [case.name for case, _ in cohort.labelled]
     if ranks.from_leader(names) != names:
         raise UserError(
-            "The machines cannot all read the same annotated scans.", "Keep the scans on a shared file system."
+            "The machines cannot all read the same annotated scans.",
+            "Keep the scans on a shared file system.",
         )
     own_column = (device.free_bytes() * (rank == ranks.index()) for rank in range(ranks.count()))
     resources = Resources(device.speed, min(ranks.totals(*own_column)))

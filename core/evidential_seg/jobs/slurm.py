@@ -65,7 +65,9 @@ def _ask(name: str, period: float) -> Standing | None:
 
 def _call(*command: str) -> str | None:
     # A user's own default filters would hide the job.
-    plain = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))}
+    plain = {
+        name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))
+    }
     try:
         return subprocess.run(
             command, env=plain, capture_output=True, text=True, timeout=_ANSWER_SECONDS, check=True

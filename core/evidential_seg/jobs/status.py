@@ -6,7 +6,9 @@ from evidential_seg.specs import events
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.problems import Problem
 
-State = Literal["queued", "starting", "training", "predicting", "finished", "stopped", "failed", "interrupted"]
+State = Literal[
+    "queued", "starting", "training", "predicting", "finished", "stopped", "failed", "interrupted"
+]
 
 
 class JobStatus(Spec):

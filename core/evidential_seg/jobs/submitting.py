@@ -17,7 +17,18 @@ from evidential_seg.specs.tasks import Task
 SbatchOptions = Mapping[str, str | int | bool]
 """By their long names, such as `{"partition": "gpu", "exclusive": True}`."""
 
-_OURS = ("array", "error", "job_name", "nodes", "ntasks", "ntasks_per_node", "output", "signal", "wait", "wrap")
+_OURS = (
+    "array",
+    "error",
+    "job_name",
+    "nodes",
+    "ntasks",
+    "ntasks_per_node",
+    "output",
+    "signal",
+    "wait",
+    "wrap",
+)
 _CORES_PER_GPU = 4
 _GIGABYTES_PER_GPU = 16
 _SPARE_MINUTES = 30
@@ -61,7 +72,9 @@ def submit(folder: Path, task: Task, launch: Launch, python: Path, options: Sbat
         number = executor.submit(run_in_slurm, folder, launch).job_id
     except (FailedJobError, FailedSubmissionError) as error:
         complaint = " ".join(str(error).replace("sbatch: error: ", "").split()).rstrip(".")
-        raise UserError(f"Slurm refused the job: {complaint}.", "Change it with --sbatch NAME=VALUE.") from error
+        raise UserError(
+            f"Slurm refused the job: {complaint}.", "Change it with --sbatch NAME=VALUE."
+        ) from error
     Submission(number=number, name=launch.name, folder=str(folder)).record()
     for link in (folder / SLURM_FOLDER).glob(".submission_file_*"):
         link.unlink()  # A project that holds a link is refused.
@@ -80,6 +93,8 @@ def _defaults(task: Task, launch: Launch, chosen: SbatchOptions) -> dict[str, st
         defaults["cpus_per_task"] = _CORES_PER_GPU * launch.gpus
     if not chosen.keys() & {"mem_per_cpu", "mem_per_gpu"}:
         defaults["mem"] = f"{_GIGABYTES_PER_GPU * launch.gpus}G"
-    if getattr(request, "device", "auto") != "cpu" and not any(n.startswith(("gres", "gpus")) for n in chosen):
+    if getattr(request, "device", "auto") != "cpu" and not any(
+        n.startswith(("gres", "gpus")) for n in chosen
+    ):
         defaults["gres"] = f"gpu:{launch.gpus}"
     return defaults

@@ -108,4 +108,15 @@ class Ended(Timed):
     remedy: str = ""
 
 
-Event = TrainingEvent | Started | Queued | Dequeued | Trained | Previewed | Predicting | Predicted | CaseFailed | Ended
+Event = (
+    TrainingEvent
+    | Started
+    | Queued
+    | Dequeued
+    | Trained
+    | Previewed
+    | Predicting
+    | Predicted
+    | CaseFailed
+    | Ended
+)

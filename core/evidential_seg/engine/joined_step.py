@@ -1,20 +1,25 @@
-"""Batch norm over the batches of all ranks, so that they compute what one process would."""
+"""One step shared by all ranks, with the gradients that one process would get from their batches joined."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
+from torch.nn.parallel import DistributedDataParallel
 
 from evidential_seg.engine import ranks
 
 
-def join_norms(network: nn.Module, is_cuda: bool) -> None:
-    """Replaces the layers in place. They keep their parameters and their running statistics."""
-    if is_cuda:
-        nn.SyncBatchNorm.convert_sync_batchnorm(network)
-        return
-    for module in network.modules():
-        if isinstance(module, _BatchNorm):
-            module.__class__ = _JoinedNorm
+def across_ranks(objective: nn.Module) -> nn.Module:
+    """Its batch norms are replaced in place, and keep their parameters and running statistics."""
+    if ranks.count() == 1:
+        return objective
+    if next(objective.parameters()).is_cuda:
+        nn.SyncBatchNorm.convert_sync_batchnorm(objective)
+    else:
+        for module in objective.modules():
+            if isinstance(module, _BatchNorm):
+                module.__class__ = _JoinedNorm
+    # The running statistics are the same on every rank already.
+    return DistributedDataParallel(objective, broadcast_buffers=False)
 
 
 class _JoinedNorm(_BatchNorm):
