@@ -7,10 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from evidential_seg.engine import ranks
 from evidential_seg.engine.augmentation import augment
 from evidential_seg.engine.batch import Crops
 from evidential_seg.engine.device import Device
 from evidential_seg.engine.graphs import GraphedCall
+from evidential_seg.engine.joined_step import across_ranks
 from evidential_seg.engine.methods import Method
 from evidential_seg.engine.objective import Objective
 from evidential_seg.specs.plan import Optimiser
@@ -25,14 +27,14 @@ def learning_rate(settings: Optimiser, fraction: float) -> float:
 
 
 class Learner:
-    """The step never waits for the device, so on CUDA it is replayed as one graph."""
+    """The step never waits for the device, so on a single CUDA device it is replayed as one graph."""
 
     def __init__(self, method: Method, device: Device) -> None:
         device.adopt(method, method.plan.dimensions)
         self.method = method.train()
         self.average = copy.deepcopy(method).eval().requires_grad_(False)
         """The moving average of the weights: the model that is saved, and the teacher."""
-        self._objective = Objective(method, self.average, device.autocast)
+        self._objective = across_ranks(Objective(method, self.average, device.autocast))
         self._device = device
         self._learning_rate = torch.zeros((), device=device.place)
         self._optimiser = _build_optimiser(method, self._learning_rate, device)
@@ -45,7 +47,8 @@ class Learner:
         )
         self._loss_sums: dict[str, Tensor] = {}
         self._steps_summed = 0
-        self._update = GraphedCall(self._run, device.place, record=device.is_cuda and not scaled)
+        record = device.is_cuda and not scaled and ranks.count() == 1
+        self._update = GraphedCall(self._run, device.place, record)
 
     def step(self, crops: Crops, step: int, fraction: float) -> None:
         settings = self.method.plan.optimiser
