@@ -11,7 +11,6 @@ from evidential_seg.jobs.liveness import heartbeat
 from evidential_seg.jobs.slurm import SLURM_FOLDER
 from evidential_seg.specs.errors import UserError, disk_trouble
 from evidential_seg.specs.events import Dequeued, Ended, Queued
-from evidential_seg.specs.tasks import PredictTask, RefreshTask, TrainTask
 from evidential_seg.specs.version import VERSION
 from evidential_seg.worker.context import Context
 
@@ -24,30 +23,19 @@ def _work(context: Context, release: str) -> bool:
             f"Install napari-evidential-seg {release} for {sys.executable}.",
         )
     from evidential_seg.engine import ranks
+    from evidential_seg.worker.work import work
 
     if context.meeting:
         ranks.join(context.meeting.with_suffix(".torch"), context.rank, int(os.environ["WORLD_SIZE"]))
     if _is_in_slurm(context.job) or context.job.status().state == "queued":
         context.emit(Dequeued())
-    complete = _do_task(context)
+    complete = work(context)
     # The job has not ended before its last rank has.
     return ranks.totals(not complete) == [0]
 
 
 def _is_in_slurm(job: Job) -> bool:
     return (job.folder / SLURM_FOLDER).exists()
-
-
-def _do_task(context: Context) -> bool:
-    from evidential_seg.worker import predicting, training
-
-    match task := context.job.task:
-        case TrainTask():
-            return training.run(context, task)
-        case RefreshTask():
-            return predicting.refresh_project(context, task.device)
-        case PredictTask():
-            return predicting.write_folder(context, task)
 
 
 def _ending(context: Context, release: str) -> Ended | Queued:

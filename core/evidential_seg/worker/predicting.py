@@ -13,7 +13,7 @@ from evidential_seg.project.cases import CATALOGUE_FILE, Case, Catalogue
 from evidential_seg.project.outputs import OutputFolder
 from evidential_seg.project.predictions import MASK, write_layer
 from evidential_seg.project.store import Store
-from evidential_seg.review.measurements import volumes_ml
+from evidential_seg.review.measurements import structures, volume_cells, volume_titles
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice, Predicted, Predicting
 from evidential_seg.specs.records import read_record
@@ -60,12 +60,12 @@ def write_folder(context: Context, task: PredictTask) -> bool:
     out, rows = OutputFolder(task.out), []
     if ranks.leads():
         out.remove_leftovers()
-        out.name_classes({label.value: label.name for label in task.classes})
+        out.name_classes({label.value: label.name for label in task.classes}, task.regions)
+    measured = structures(task.classes, task.regions)
 
     def save(case: Case, result: Result) -> None:
         _write_files(context, out, case, result)
-        sizes = volumes_ml(result.findings.voxels, case.grid).values()
-        cells = ("" if ml is None else f"{ml:.6g}" for ml in sizes)
+        cells = volume_cells(result.findings.voxels, measured, case.grid)
         rows.append([case.name, f"{result.findings.estimated_dice:.4f}", *cells])
         for text in (*case.notices, *_piece_remarks(result)):
             context.emit(Notice(text=text, case=case.name))
@@ -75,9 +75,8 @@ def write_folder(context: Context, task: PredictTask) -> bool:
         return _predict_all(context, catalogue.cases, compute, save)
     finally:
         if rows:
-            header = ["case", "estimated_dice", *(f"{label.name}_ml" for label in task.classes)]
             with context.alone():
-                out.update_table(header, rows)
+                out.update_table(["case", "estimated_dice", *volume_titles(measured)], rows)
 
 
 def _write_files(context: Context, out: OutputFolder, case: Case, result: Result) -> None:
