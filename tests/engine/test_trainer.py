@@ -128,11 +128,10 @@ def test_bad_cases_are_named_and_the_rest_train(tmp_path):
     assert read_model_metadata(job.model_path).labelled_cases == 1
 
 
-@pytest.mark.parametrize(("relabel", "message"), [([0, 0, 0], "any structure"), ([-1, 1, 2], "background")])
-def test_labels_that_cannot_teach_are_refused(tmp_path, relabel, message):
+def test_labels_without_a_structure_are_refused(tmp_path):
     image, labels = scene(0)
-    with pytest.raises(UserError, match=message):
-        train(job_in(tmp_path, [as_case("a", image, np.array(relabel)[labels])], steps=1))
+    with pytest.raises(UserError, match="any structure"):
+        train(job_in(tmp_path, [as_case("a", image, labels * 0)], steps=1))
 
 
 def test_a_class_that_is_never_predicted_is_reported(tmp_path):

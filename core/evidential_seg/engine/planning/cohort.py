@@ -1,11 +1,17 @@
 """Sorting a job's cases into those that teach and those that are learnt from without labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evidential_seg.engine.job import Case, Hooks, Labels, TrainingJob
 from evidential_seg.engine.planning.fingerprint import Fingerprint, fingerprint
+from evidential_seg.engine.surroundings import assume_background
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
+
+_BACKGROUND_ASSUMED = (
+    "No annotation says what is background, so on painted slices, whatever does not adjoin and look like a "
+    "stroke counts as background in this run. A background stroke or a finished slice teaches more."
+)
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,17 @@ def survey(job: TrainingJob, hooks: Hooks) -> Cohort | None:
             "No usable annotation marks any structure.", "Annotate at least one case, or add masks."
         )
     if not any(measured.has_background for measured in cohort.prints):
-        raise UserError(
-            "No annotation says what is background, so the model would fill every scan.",
-            "Draw a background stroke, or mark a slice as finished or a case as complete.",
-        )
+        cohort.labelled[:] = [(case, _with_background(case, labels)) for case, labels in cohort.labelled]
+        hooks.emit(Notice(text=_BACKGROUND_ASSUMED))
     for index, label in enumerate(job.classes, start=1):
         if index not in drawn:
             hooks.emit(Notice(text=f"No annotation holds the class {label.name!r}, so it cannot be learnt."))
     return cohort
+
+
+def _with_background(case: Case, labels: Labels) -> Labels:
+    return replace(
+        labels,
+        key=f"{labels.key} with background",
+        load=lambda: assume_background(case.load(), labels.load(), case.spacing),
+    )

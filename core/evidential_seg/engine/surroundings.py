@@ -1,0 +1,41 @@
+"""Background for annotations that have none. Without any, a model would fill every scan."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from evidential_seg.specs.classes import UNKNOWN
+
+# Left unknown around what may be a structure, in voxels, as strokes seldom reach an edge exactly.
+_MARGIN = 2
+
+
+def assume_background(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> np.ndarray:
+    """On each painted slice, calls background what does not adjoin and look like a stroke."""
+    axis = _viewing_axis(labels > 0, spacing)
+    assumed = labels.copy()
+    slices = zip(np.moveaxis(image, axis + 1, 0), np.moveaxis(assumed, axis, 0), strict=True)
+    for channels, drawn in slices:
+        if drawn.max() > 0:
+            smooth = ndimage.gaussian_filter(channels.astype(np.float32), (0, 1, 1))
+            grown = [_grow(smooth, drawn == index) for index in np.unique(drawn[drawn > 0])]
+            possible = ndimage.binary_fill_holes(np.any(grown, axis=0))
+            drawn[~ndimage.binary_dilation(possible, iterations=_MARGIN) & (drawn == UNKNOWN)] = 0
+    return assumed
+
+
+def _viewing_axis(painted: np.ndarray, spacing: Sequence[float]) -> int:
+    """Paint is thinnest along it. Among equals, as for a single dot, it is the coarsest."""
+    joins = [np.count_nonzero(along[1:] & along[:-1]) for along in (painted.swapaxes(0, a) for a in range(3))]
+    return min(range(3), key=lambda axis: (painted.shape[axis] > 1, joins[axis], -spacing[axis], -axis))
+
+
+def _grow(channels: np.ndarray, stroke: np.ndarray) -> np.ndarray:
+    """The pixels that a stroke reaches through its own intensities, within half of its length."""
+    low, high = np.percentile(channels[:, stroke], [5, 95], axis=1)[..., None, None]
+    slack = 0.25 * channels.std((1, 2), keepdims=True)
+    alike = ((channels >= low - slack) & (channels <= high + slack)).all(0)
+    length = np.ptp(np.argwhere(stroke), axis=0).max() + 1
+    near = ndimage.distance_transform_edt(~stroke) <= length / 2
+    return ndimage.binary_propagation(stroke, mask=stroke | (alike & near))
