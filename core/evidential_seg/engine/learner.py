@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,15 +14,9 @@ from evidential_seg.engine.graphs import GraphedCall
 from evidential_seg.engine.joined_step import across_ranks
 from evidential_seg.engine.methods import Method
 from evidential_seg.engine.objective import Objective
-from evidential_seg.specs.plan import Optimiser
+from evidential_seg.engine.optimisers import build_optimiser, learning_rate
 
 _LARGEST_GRADIENT_NORM = 2.0
-
-
-def learning_rate(settings: Optimiser, fraction: float) -> float:
-    if settings.kind == "sgd":
-        return settings.learning_rate * (1 - fraction) ** 0.9
-    return settings.learning_rate * min(0.05 + fraction / 0.03, 1.0, (1 - fraction) / 0.5)
 
 
 class Learner:
@@ -37,7 +30,7 @@ class Learner:
         self._objective = across_ranks(Objective(method, self.average, device.autocast))
         self._device = device
         self._learning_rate = torch.zeros((), device=device.place)
-        self._optimiser = _build_optimiser(method, self._learning_rate, device)
+        self._optimiser = build_optimiser(method.parameters(), method.plan.optimiser, self._learning_rate)
         scaled = device.precision == torch.float16
         self._scaler = torch.amp.GradScaler(device.place.type, init_scale=1024.0, enabled=scaled)
         self._weight_names = list(method.loss_weights(0, 0.0))
@@ -105,7 +98,7 @@ class Learner:
         losses = self._objective(batch, dict(zip(self._weight_names, weights, strict=True)))
         self._optimiser.zero_grad()
         self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
-        if self.method.plan.optimiser.kind == "adamw":
+        if self.method.plan.optimiser.kind != "sgd":
             self._scaler.unscale_(self._optimiser)
             torch.nn.utils.clip_grad_norm_(self.method.parameters(), _LARGEST_GRADIENT_NORM, foreach=True)
         self._scaler.step(self._optimiser)
@@ -116,11 +109,3 @@ class Learner:
             torch._foreach_add_(self._averaged, change)
             for name, loss in losses.items():
                 self._loss_sums.setdefault(name, torch.zeros_like(loss)).add_(loss)
-
-
-def _build_optimiser(method: Method, rate: Tensor, device: Device) -> torch.optim.Optimizer:
-    settings = method.plan.optimiser
-    shared: dict[str, Any] = {"lr": rate, "weight_decay": settings.weight_decay, "fused": True}
-    if settings.kind == "sgd":
-        return torch.optim.SGD(method.parameters(), momentum=0.9, **shared)
-    return torch.optim.AdamW(method.parameters(), betas=(0.9, 0.99), capturable=device.is_cuda, **shared)

@@ -40,7 +40,7 @@ def inherit_weights(
         earlier, metadata = load_model(path)
     except UserError:
         return None
-    if metadata.channels != channels or _lineage(metadata.plan) != _lineage(method.plan):
+    if not can_inherit(method.plan, channels, metadata):
         return None
     old_values = [0, *(label.value for label in metadata.classes)]
     weights = method.state_dict()
@@ -55,6 +55,10 @@ def inherit_weights(
             if value in old_values:
                 weights[name][row] = inherited[old_values.index(value)]
     return metadata.id
+
+
+def can_inherit(plan: Plan, channels: tuple[str, ...], earlier: ModelMetadata) -> bool:
+    return earlier.channels == channels and _lineage(earlier.plan) == _lineage(plan)
 
 
 def _lineage(plan: Plan) -> tuple[object, ...]:

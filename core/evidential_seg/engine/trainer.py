@@ -11,6 +11,7 @@ from evidential_seg.engine.cache import PreparedCache
 from evidential_seg.engine.device import Device, choose_device, is_out_of_memory
 from evidential_seg.engine.job import Hooks, TrainingJob
 from evidential_seg.engine.planning.cohort import Cohort, survey
+from evidential_seg.engine.planning.continuation import plan_run
 from evidential_seg.engine.planning.description import describe
 from evidential_seg.engine.planning.planner import make_plan
 from evidential_seg.engine.planning.resources import Resources, step_bytes
@@ -76,7 +77,7 @@ def _agreed_plan(job: TrainingJob, cohort: Cohort, device: Device) -> Plan:
     elif job.plan_path.exists():
         text = job.plan_path.read_text(encoding="utf-8")
     else:
-        text = make_plan(job.request, cohort, len(job.classes) + 1, resources).model_dump_json()
+        text = plan_run(job, cohort, resources).model_dump_json()
     return Plan.model_validate_json(ranks.from_leader(text))
 
 

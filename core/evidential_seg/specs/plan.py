@@ -86,8 +86,8 @@ class Augmentation(Settings):
 
 
 class Optimiser(Settings):
-    kind: Literal["adamw", "sgd"]
-    """AdamW warms up, holds and then decays linearly. SGD decays by the poly rule."""
+    kind: Literal["muon", "adamw", "sgd"]
+    """Muon and AdamW warm up, hold and then decay linearly. SGD decays by the poly rule."""
     learning_rate: float
     weight_decay: float
     average_steps: int = 1
@@ -129,6 +129,8 @@ class PseudoLabels(Settings):
 class Plan(Settings):
     method: str
     recipe: Recipe
+    work: float = 0.0
+    """What `auto` sized it for, with 1 for five minutes on two cores."""
     preparation: Preparation
     network: Network
     transformer: Transformer | None = None

@@ -4,7 +4,6 @@ Steps count most in a short run, so there is little work at full resolution, and
 convolution, which is slow on a CPU.
 """
 
-import torch
 from torch import Tensor, nn
 
 from evidential_seg.engine.networks.layers import (
@@ -13,6 +12,7 @@ from evidential_seg.engine.networks.layers import (
     BranchedNet,
     Decoder,
     Encoder,
+    Enlarge,
     convolution_block,
 )
 from evidential_seg.specs.plan import Network
@@ -21,13 +21,6 @@ from evidential_seg.specs.plan import Network
 class _Residual(nn.Sequential):
     def forward(self, features: Tensor) -> Tensor:
         return features + super().forward(features)
-
-
-class _Enlarge(nn.Upsample):
-    def forward(self, features: Tensor) -> Tensor:
-        # Autocast would up-sample in float32.
-        with torch.autocast(features.device.type, enabled=False):
-            return super().forward(features)
 
 
 class SlimNet(BranchedNet):
@@ -45,7 +38,7 @@ class SlimNet(BranchedNet):
         def up(level: int) -> nn.Module:
             width = widths[level]
             narrow = pointwise(widths[level + 1], width, 1, bias=False)
-            enlarge = _Enlarge(scale_factor=tuple(map(float, spec.strides[level])))
+            enlarge = Enlarge(scale_factor=tuple(map(float, spec.strides[level])))
             return AddSkip(nn.Sequential(narrow, enlarge), convolution_block(dimensions, width, width))
 
         levels, width = range(len(spec.strides)), widths[0]

@@ -29,7 +29,9 @@ _AUGMENTATION = {
 
 def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources: Resources) -> Plan:
     dimensions = geometry.dimensions
-    width, step_voxels = _step_size(request, dimensions, classes, resources)
+    length = request.steps / _REFERENCE_STEPS if request.steps else (request.minutes or 0) / 5
+    work = round(max(resources.speed * length, 0.1), 4)
+    width, step_voxels = _step_size(work, dimensions, classes, resources)
     fewest, most = _BATCH_RANGE[dimensions]
 
     view = np.clip(geometry.structures * _CONTEXT[dimensions], geometry.scan * _SMALLEST_VIEW, geometry.scan)
@@ -51,24 +53,22 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
     return Plan(
         method=request.method,
         recipe="auto",
+        work=work,
         preparation=Preparation(spacing=tuple(spacing)),
         network=Network(kind="slim", widths=widths, strides=strides),
         patch=patch.tolist(),
         batch=int(np.clip(step_voxels / patch.prod() // 2 * 2, fewest, most)),
         augmentation=_AUGMENTATION[dimensions],
-        optimiser=Optimiser(kind="adamw", learning_rate=5e-3, weight_decay=0.05, average_steps=100),
+        optimiser=Optimiser(kind="muon", learning_rate=5e-3, weight_decay=0.05, average_steps=100),
         pseudo_labels=PseudoLabels(start=0.35, effort=0.4),
         window=window.tolist(),
         window_stride=(window - patch // 2).tolist(),
     )
 
 
-def _step_size(
-    request: TrainRequest, dimensions: int, classes: int, resources: Resources
-) -> tuple[int, float]:
+def _step_size(work: float, dimensions: int, classes: int, resources: Resources) -> tuple[int, float]:
     """The finest level's width, and the voxels in a step. More work buys both more steps and larger ones."""
-    length = request.steps / _REFERENCE_STEPS if request.steps else (request.minutes or 0) / 5
-    scale = max(resources.speed * length, 0.1) ** 0.7
+    scale = work**0.7
     width = 32 if scale >= 8 else 16
     cost = (width / 16) ** 1.3 * (0.8 + 0.05 * classes)
     return width, min(
