@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from evidential_seg.cli import demo, exporting, predicting, projects, training, viewing
+from evidential_seg.cli import (
+    advising,
+    demo,
+    exporting,
+    judging,
+    patients,
+    predicting,
+    projects,
+    training,
+    viewing,
+)
 from evidential_seg.cli.output import fail
 from evidential_seg.specs.errors import UserError, disk_trouble
 from evidential_seg.specs.version import VERSION
@@ -27,14 +37,21 @@ for command in (
     projects.remove,
     projects.dismiss,
     projects.confirm,
+    patients.patients,
+    patients.validation,
     training.train,
     training.stop,
+    advising.next_cases,
+    judging.trend,
+    judging.runs,
+    judging.use,
+    judging.compare,
     predicting.predict,
     predicting.evaluate,
     exporting.export,
     viewing.view,
 ):
-    app.command()(command)
+    app.command("next" if command is advising.next_cases else None)(command)
 
 
 def _show_version(wanted: bool) -> None:

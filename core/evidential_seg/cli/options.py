@@ -15,6 +15,11 @@ REGIONS_EXAMPLE = "whole=1+2+4,core=1+4"
 ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 Images = Annotated[Path | None, typer.Option(help="A scan, or a folder of scans.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, mps, cuda or cuda:N.")]
+Recipe = Annotated[str | None, typer.Option(metavar="auto|paper", help="paper needs hours on a GPU.")]
+Seed = Annotated[int | None, typer.Option(help="Default: 0.")]
+Modality = Annotated[str | None, typer.Option(metavar="ct|mr", help="Override the planner.")]
+Dimensions = Annotated[int | None, typer.Option(metavar="2|3", help="Override the planner.")]
+Spacing = Annotated[str | None, typer.Option(metavar="MM|R,A,S", help="Override the planner.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 
 
@@ -44,6 +49,18 @@ def pairs(option: str, text: str, example: str) -> dict[str, str]:
     if not found or len(found) != len(parts):
         raise malformed(option, text, example)
     return found
+
+
+def spacing_of(text: str | None) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        sizes = [float(item) for item in items(text)]
+    except ValueError:
+        sizes = []
+    if len(sizes) not in (1, 3) or not all(0 < size < float("inf") for size in sizes):
+        raise malformed("spacing", text, "1.5 or --spacing 1,1,3")
+    return sizes * (3 // len(sizes))
 
 
 def unions(option: str, text: str) -> dict[str, list[str]]:

@@ -16,13 +16,21 @@ from evidential_seg.cli.options import (
     unions,
     with_answers,
 )
-from evidential_seg.cli.output import EXIT_STOPPED, conclude, counted, say, say_json, say_problems, say_table
+from evidential_seg.cli.output import (
+    EXIT_STOPPED,
+    conclude,
+    counted,
+    say,
+    say_json,
+    say_problems,
+    say_table,
+    score_cells,
+    score_titles,
+)
 from evidential_seg.specs.errors import UserError
 from evidential_seg.volumes.answers import Answers
 
 if TYPE_CHECKING:
-    from evidential_seg.review.metrics import Score
-    from evidential_seg.review.scoring import MeanScore
     from evidential_seg.workbench.evaluation import Evaluation
 
 
@@ -88,19 +96,19 @@ def evaluate(
         say_json(result)
     else:
         rows = (
-            (case, name, *_cells(each))
+            (case, name, *score_cells(each))
             for case, scores in result.cases.items()
             for name, each in scores.items()
         )
-        say_table(("case", "class", *_titles(result)), rows)
+        say_table(("case", "class", *score_titles(result.unit)), rows)
         say()
         say_means(result, truth)
     conclude(result.problems, result.notices)
 
 
 def say_means(result: "Evaluation", truth: Path) -> None:
-    rows = ((name, *_cells(mean), mean.cases) for name, mean in result.means.items())
-    say_table(("class", *_titles(result), "cases"), rows)
+    rows = ((name, *score_cells(mean), mean.cases) for name, mean in result.means.items())
+    say_table(("class", *score_titles(result.unit), "cases"), rows)
     say(f"Mean Dice {100 * result.mean_dice:.1f}% on {counted(len(result.cases), 'case')} from {truth}")
     for name, mean in result.means.items():
         if mean.one_empty:
@@ -108,19 +116,6 @@ def say_means(result: "Evaluation", truth: Path) -> None:
                 f"{name} is in only one of the two masks in {counted(mean.one_empty, 'case')}: "
                 "each counts as Dice 0, at the distance of the image's diagonal."
             )
-
-
-def _titles(result: "Evaluation") -> tuple[str, ...]:
-    return "Dice %", "Jaccard %", f"ASD {result.unit}", f"95HD {result.unit}"
-
-
-def _cells(score: "Score | MeanScore") -> tuple[str, ...]:
-    return (
-        f"{100 * score.dice:5.1f}",
-        f"{100 * score.jaccard:5.1f}",
-        f"{score.asd:6.2f}",
-        f"{score.hd95:6.2f}",
-    )
 
 
 def _parse_regions(text: str) -> dict[str, list[int]]:

@@ -94,7 +94,11 @@ def status(
     if cases:
         say()
         rows = (
-            (case.name, case.annotation, "" if case.estimated_dice is None else f"{case.estimated_dice:.2f}")
+            (
+                case.name,
+                case.annotation + " (validation)" * case.validation,
+                "" if case.estimated_dice is None else f"{case.estimated_dice:.2f}",
+            )
             for case in overview.cases
         )
         say_table(("case", "annotation", "estimated Dice"), rows)
@@ -251,14 +255,21 @@ def _say_contents(overview: "Overview") -> None:
     classes = [f"{label.value}={label.name}" for label in overview.classes]
     say(f"Project:  {overview.path}")
     say(f"Cases:    {len(overview.cases)} ({tally or 'none yet'}); {predicted} predicted")
+    if aside := [case.name for case in overview.cases if case.validation]:
+        say(f"Aside:    {listed(aside, _BARE_SHOWN)} (for validation)")
     say(f"Channels: {', '.join(overview.channels)}")
     say(f"Classes:  {listed(classes, _CLASSES_SHOWN) or 'none yet'}")
+    if overview.regions:
+        say(f"Regions:  {listed([*overview.regions], _CLASSES_SHOWN)}")
 
 
 def _say_runs(overview: "Overview") -> None:
     if overview.runs:
         say()
-        rows = ((run.number, run.state, run.step, run.model or "") for run in overview.runs)
+        rows = (
+            (run.number, run.state, run.step, f"{run.model or ''}{' (current)' * run.current}")
+            for run in overview.runs
+        )
         say_table(("run", "state", "steps", "model"), rows)
         last = overview.runs[-1]
         if last.cause:

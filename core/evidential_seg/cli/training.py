@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import evidential_seg
-from evidential_seg.cli.options import AsJson, Device, ProjectPath, items, malformed
+from evidential_seg.cli.options import (
+    AsJson,
+    Device,
+    Dimensions,
+    Modality,
+    ProjectPath,
+    Recipe,
+    Seed,
+    Spacing,
+    spacing_of,
+)
 from evidential_seg.cli.output import conclude, counted, say, say_json
 from evidential_seg.specs.errors import UserError
 
@@ -20,15 +30,13 @@ def train(
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Train for this many steps instead.")] = None,
     method: Annotated[str | None, typer.Option(help="The learning method. Default: etc.")] = None,
-    recipe: Annotated[
-        str | None, typer.Option(metavar="auto|paper", help="paper needs hours on a GPU.")
-    ] = None,
+    recipe: Recipe = None,
     labelled_only: Annotated[bool, typer.Option("--labelled-only", help="Ignore unlabelled scans.")] = False,
-    seed: Annotated[int | None, typer.Option(help="Default: 0.")] = None,
+    seed: Seed = None,
     device: Device = "auto",
-    modality: Annotated[str | None, typer.Option(metavar="ct|mr", help="Override the planner.")] = None,
-    dimensions: Annotated[int | None, typer.Option(metavar="2|3", help="Override the planner.")] = None,
-    spacing: Annotated[str | None, typer.Option(metavar="MM|R,A,S", help="Override the planner.")] = None,
+    modality: Modality = None,
+    dimensions: Dimensions = None,
+    spacing: Spacing = None,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Ignore the last model.")] = False,
     no_predict: Annotated[bool, typer.Option("--no-predict", help="Do not predict the cases after.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the last, unfinished run.")] = False,
@@ -48,7 +56,7 @@ def train(
         "device": None if device == "auto" else device,
         "modality": modality and modality.lower(),
         "dimensions": dimensions,
-        "spacing": None if spacing is None else _parse_spacing(spacing),
+        "spacing": spacing_of(spacing),
         "from_scratch": from_scratch or None,
         "predict": False if no_predict else None,
     }
@@ -77,17 +85,11 @@ def stop(
     elif as_json:
         say_json(job and job.status())
     else:
-        say("Nothing is running." if job is None else "Stopped predicting.")
-
-
-def _parse_spacing(text: str) -> list[float]:
-    try:
-        sizes = [float(item) for item in items(text)]
-    except ValueError:
-        sizes = []
-    if len(sizes) not in (1, 3) or not all(0 < size < float("inf") for size in sizes):
-        raise malformed("spacing", text, "1.5 or --spacing 1,1,3")
-    return sizes * (3 // len(sizes))
+        say(
+            "Nothing is running."
+            if job is None
+            else f"Stopped {'comparing' if job.task.kind == 'compare' else 'predicting'}."
+        )
 
 
 def _report_run(project: "Project", as_json: bool) -> None:
@@ -100,5 +102,14 @@ def _report_run(project: "Project", as_json: bool) -> None:
         predicted = f" and predicted {counted(run.predicted, 'case')}" if run.predicted else ""
         say(f"Run {run.number} {run.state}. It made {counted(run.step, 'step')}{predicted}.")
         say(f"Model: {run.model or 'none'}")
+        if project.validation.names():
+            _say_validation(project, run.number)
         if run.state != "finished":
             say("Go on with `evseg train PROJECT --resume`.")
+
+
+def _say_validation(project: "Project", number: int) -> None:
+    for run in project.history().runs:
+        if run.run == number and run.scores:
+            mean = run.scores.overall
+            say(f"Mean Dice {100 * mean.dice:.1f}% on {counted(mean.cases, 'validation case')}.")

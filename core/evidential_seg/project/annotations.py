@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -83,7 +83,15 @@ def outdated_problem(case: Case) -> Problem:
 class Annotations:
     """Masks hold the user's label values, 0 for background and `UNKNOWN` where nobody has said."""
 
-    def __init__(self, folder: Path, cases: Cases, classes: ClassTable) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        cases: Cases,
+        classes: ClassTable,
+        on_saved: Callable[[Case, Revision, Sequence[Revision]], None],
+    ) -> None:
+        """`on_saved` gets each new revision and those before it, while the case is still locked."""
+        self._on_saved = on_saved
         self._folder = folder
         self._cases = cases
         self._classes = classes
@@ -217,6 +225,7 @@ class Annotations:
         for number in dropped:
             with suppress(OSError):
                 self.path(case, number).unlink()
+        self._on_saved(case, revision, history)
 
 
 def _last_number(history: Sequence[Revision]) -> int:

@@ -155,8 +155,7 @@ class Cases:
 
     def _read(self, *, afresh: bool = False) -> tuple[Catalogue, dict[str, Case]]:
         with suppress(FileNotFoundError):
-            stat = self._path.stat()
-            stamp = (stat.st_ino, stat.st_mtime_ns, stat.st_size)
+            stamp = stamp_of(self._path)
             if afresh or stamp != self._cached[0]:
                 catalogue = self._followed(read_record(self._path, Catalogue) or Catalogue())
                 self._cached = (stamp, catalogue, {case.name.casefold(): case for case in catalogue.cases})
@@ -173,6 +172,12 @@ class Cases:
             for case in catalogue.cases
         )
         return catalogue.model_copy(update={"cases": cases})
+
+
+def stamp_of(record: Path) -> object:
+    """Changes whenever the record is written."""
+    stat = record.stat()
+    return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
 
 def first_present(case: Case, moves: Iterable[tuple[Path, Path]]) -> Case | None:

@@ -66,6 +66,7 @@ class Importer:
         self._problems += found.problems
         self._name_classes(classes)
         added = self._add_cases(found.cases)
+        self._notices += self.store.validation.settle()
         bad = {problem.case for problem in self._problems}
         masked = [each for each in found.cases if each.mask and (not each.channels or each.name not in bad)]
         if not self.store.classes.all():

@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from pathlib import Path
 
+import nibabel as nib
 import numpy as np
 
 from evidential_seg.project.cases import Case
 from evidential_seg.specs.classes import UNKNOWN
 from evidential_seg.specs.errors import UserError
 from evidential_seg.volumes.grid import Grid
-from evidential_seg.volumes.reading import read_volume
+from evidential_seg.volumes.reading import blaming, read_volume
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 
@@ -20,6 +21,13 @@ def read_labels(path: Path, grid: Grid) -> Volume:
     if array.shape != grid.shape:
         raise UserError(f"{path} was changed outside the project.", "Import it as a new mask instead.")
     return Volume(array, grid)
+
+
+def read_layer(path: Path, grid: Grid) -> Volume:
+    """As stored: scaling a map to lie between 0 and 1 would take four times the memory."""
+    with blaming(Source(path=path)):
+        stored = nib.load(path).dataobj.get_unscaled()  # type: ignore[attr-defined]
+        return Volume(np.reshape(stored, grid.shape, order="F"), grid)
 
 
 def checked_labels(case: Case, mask: Volume, values: Collection[int], *, complete: bool) -> Volume:

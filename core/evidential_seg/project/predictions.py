@@ -13,6 +13,7 @@ from pydantic import Field
 
 from evidential_seg.project.cases import Case, Cases
 from evidential_seg.project.links import refuse_links
+from evidential_seg.project.runs import Runs
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
@@ -55,6 +56,8 @@ class PredictionRecord(Findings):
     """`MASK`, then the method's branches and maps."""
     preview: bool = False
     """Made by a model that was still training."""
+    run: int | None = None
+    """Whose model made it."""
     folder: str = Field(default_factory=lambda: uuid.uuid4().hex[:8], pattern=r"^\w+$")
     time: float = Field(default_factory=time.time)
 
@@ -69,7 +72,8 @@ def write_layer(path: Path, case: Case, array: np.ndarray, *, is_map: bool) -> N
 
 
 class Predictions:
-    def __init__(self, folder: Path, cases: Cases) -> None:
+    def __init__(self, folder: Path, cases: Cases, runs: Runs) -> None:
+        self._runs = runs
         self._folder = folder
         self._cases = cases
 
@@ -118,7 +122,14 @@ class Predictions:
         image = self._cases.digest(case) if case.is_unchanged() else None
         if image is None:
             raise UserError("Its image changed while it was being predicted.", "Predict again.")
-        record = PredictionRecord(**dict(findings), image=image, layers=(*masks, *maps), preview=preview)
+        run = self._runs.current()
+        record = PredictionRecord(
+            **dict(findings),
+            image=image,
+            layers=(*masks, *maps),
+            preview=preview,
+            run=run.number if run else None,
+        )
         home = self._folder / file_name(case.name)
         refuse_links(self._folder.parent, home)
         with locked(home / _RECORD):

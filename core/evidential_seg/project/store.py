@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import Self
 
 from evidential_seg.project.annotations import Annotations
+from evidential_seg.project.baselines import Baselines
 from evidential_seg.project.cases import CATALOGUE_FILE, Cases
 from evidential_seg.project.classes import ClassTable
+from evidential_seg.project.comparisons import Comparisons
+from evidential_seg.project.patients import Patients
 from evidential_seg.project.predictions import Predictions
 from evidential_seg.project.regions import RegionTable
 from evidential_seg.project.runs import Runs
+from evidential_seg.project.validation import Validation
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.records import read_record, write_record
@@ -39,9 +43,15 @@ class Store:
         self.classes = ClassTable(self.root / _CLASSES_FILE, lambda: self.regions.all())
         self.regions: RegionTable = RegionTable(self.root / "regions.json", self.classes)
         self.cases = Cases(self.root)
-        self.annotations = Annotations(self.root / "annotations", self.cases, self.classes)
-        self.predictions = Predictions(self.root / "predictions", self.cases)
         self.runs = Runs(self.root / "runs")
+        self.predictions = Predictions(self.root / "predictions", self.cases, self.runs)
+        self.baselines = Baselines(self.root / "annotations", self.predictions)
+        self.annotations = Annotations(
+            self.root / "annotations", self.cases, self.classes, self.baselines.keep
+        )
+        self.comparisons = Comparisons(self.root / "comparisons")
+        self.grouping = Patients(self.root, self.cases)
+        self.validation = Validation(self.root / "validation.json", self.cases, self.grouping, self.runs)
 
     @classmethod
     @contextmanager

@@ -37,7 +37,7 @@ def score_case(
     return {name: each for name, each in scores.items() if each is not None}
 
 
-def mean_score(scores: Iterable[Score]) -> MeanScore:
+def mean_score(scores: Iterable[Score | MeanScore]) -> MeanScore:
     scores = list(scores)
     means = {
         name: fmean(getattr(each, name) for each in scores) for name in ("dice", "jaccard", "asd", "hd95")

@@ -9,6 +9,8 @@ from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import LabelClass, RegionValues
 from evidential_seg.specs.request import TrainRequest
 
+LABELLED_ONLY = ":labelled-only"
+
 
 class TrainTask(Spec):
     """The snapshot that a run trains on. The run's folder lies in its project."""
@@ -29,6 +31,29 @@ class RefreshTask(Spec):
 
     kind: Literal["refresh"] = "refresh"
     device: str = "auto"
+    predict: bool = True
+    """If not, it only brings the runs' validation scores up to date."""
+
+
+class Contender(Spec):
+    method: str
+    labelled_only: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.method + LABELLED_ONLY * self.labelled_only
+
+
+class CompareTask(Spec):
+    """Trains each contender on one snapshot. The job's folder, in its project, lists what to score."""
+
+    kind: Literal["compare"] = "compare"
+    training: TrainTask
+    contenders: tuple[Contender, ...]
+
+    def training_of(self, contender: Contender) -> TrainTask:
+        request = TrainRequest.model_validate(self.training.request.model_dump() | dict(contender))
+        return self.training.model_copy(update={"request": request})
 
 
 class PredictTask(Spec):
@@ -44,7 +69,7 @@ class PredictTask(Spec):
     device: str = "auto"
 
 
-Task = TrainTask | RefreshTask | PredictTask
+Task = TrainTask | RefreshTask | PredictTask | CompareTask
 
 
 class TaskFile(Spec):

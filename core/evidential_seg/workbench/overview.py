@@ -1,6 +1,5 @@
 """The state of a whole project, read without opening any scan."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -9,11 +8,11 @@ from evidential_seg.jobs.status import JobStatus
 from evidential_seg.project.annotations import OUTDATED_REMEDY, Status, outdated_problem
 from evidential_seg.project.cases import Case
 from evidential_seg.project.relinking import MISSING_REMEDY, missing_problem
+from evidential_seg.project.runs import Run
 from evidential_seg.project.store import Store
 from evidential_seg.specs.base import Spec
-from evidential_seg.specs.classes import LabelClass
+from evidential_seg.specs.classes import LabelClass, RegionValues
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.model import read_model_metadata
 from evidential_seg.specs.problems import Problem
 from evidential_seg.workbench.training import live_job
 
@@ -26,6 +25,8 @@ class CaseState(Spec):
     """A model's id."""
     estimated_dice: float | None = None
     """The model's own guess, which no mask has checked."""
+    validation: bool = False
+    """It is set aside, and no run sees it."""
     problems: tuple[Problem, ...] = ()
 
 
@@ -33,12 +34,15 @@ class RunState(JobStatus):
     number: int
     model: Path | None
     model_id: str | None
+    current: bool
+    """Its model predicts, and training continues from it."""
 
 
 class Overview(Spec):
     path: Path
     channels: tuple[str, ...]
     classes: tuple[LabelClass, ...]
+    regions: RegionValues
     cases: tuple[CaseState, ...]
     problems: tuple[Problem, ...]
     """Those of the cases, of files that could not be taken in, and of the last run."""
@@ -48,7 +52,8 @@ class Overview(Spec):
 
 def overview(store: Store) -> Overview:
     cases = tuple(case_state(store, case) for case in store.cases.all())
-    runs = tuple(_run_state(store, run.number) for run in store.runs.all())
+    current = store.runs.current()
+    runs = tuple(_run_state(run, current) for run in store.runs.all())
     problems = [*store.cases.problems(), *(problem for case in cases for problem in case.problems)]
     # The cases say whether these two still hold.
     names, rechecked = {case.name for case in cases}, (MISSING_REMEDY, OUTDATED_REMEDY)
@@ -59,6 +64,7 @@ def overview(store: Store) -> Overview:
         path=store.root,
         channels=store.cases.channels(),
         classes=store.classes.all(),
+        regions=store.regions.all(),
         cases=cases,
         problems=tuple(dict.fromkeys(problems)),
         runs=runs,
@@ -82,15 +88,17 @@ def case_state(store: Store, case: Case) -> CaseState:
         revision=revision.number if revision else 0,
         predicted_by=prediction.model_id if prediction else None,
         estimated_dice=prediction.estimated_dice if prediction else None,
+        validation=case.name in store.validation.names(),
         problems=tuple(problems),
     )
 
 
-def _run_state(store: Store, number: int) -> RunState:
-    run, model_id = store.runs.get(number), None
-    with suppress(UserError):
-        model_id = read_model_metadata(run.model_path).id
-    status = Job(run.folder).status()
+def _run_state(run: Run, current: Run | None) -> RunState:
+    model = run.metadata()
     return RunState(
-        **dict(status), number=number, model=run.model_path if model_id else None, model_id=model_id
+        **dict(Job(run.folder).status()),
+        number=run.number,
+        model=run.model_path if model else None,
+        model_id=model.id if model else None,
+        current=run == current,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,9 +21,15 @@ from evidential_seg.workbench.overview import Overview, overview
 if TYPE_CHECKING:
     from evidential_seg.project.importing import Added
     from evidential_seg.project.intake import Track
+    from evidential_seg.project.patients import Patient
+    from evidential_seg.review.comparison import Comparison
+    from evidential_seg.review.corrections import Trend
+    from evidential_seg.review.suggestions import Suggestions
+    from evidential_seg.review.validation import History
     from evidential_seg.volumes.discovery import Found
     from evidential_seg.volumes.source import Source
     from evidential_seg.workbench.exporting import Exported
+    from evidential_seg.workbench.holding_out import SetAside
 
 PathLike = str | os.PathLike[str]
 
@@ -166,6 +172,96 @@ class Project(Store):
         scans = Catalogue(cases=self.cases.all()) if images is None else model.find(Path(images), answers)
         job = model.start(scans, out, self.interpreter, maps=maps, device=device)
         return _settled(job, background, watcher)
+
+    def next(self, count: int = 5, *, track: Track | None = None) -> Suggestions:
+        """The cases to annotate or review next. To cancel, raise from `track`; what was read stays cached."""
+        from evidential_seg.project.intake import untracked
+        from evidential_seg.review.suggestions import suggest
+
+        return suggest(self, count, track or untracked)
+
+    def trend(self, *, track: Track | None = None) -> Trend:
+        """Each run's predictions, scored against the annotations that replaced them."""
+        from evidential_seg.project.intake import untracked
+        from evidential_seg.review.corrections import trend
+
+        return trend(self, track or untracked)
+
+    def patients(self) -> tuple[Patient, ...]:
+        """Which cases are taken to show the same patient, and why."""
+        return self.grouping.all()
+
+    def same_patient(self, names: Sequence[str]) -> None:
+        """Says that exactly these cases show one patient. A single case is a patient of its own."""
+        self.grouping.state([names])
+        self.validation.settle()
+
+    def set_aside(self, names: Sequence[str] = (), *, patients: int = 0) -> SetAside:
+        """Keeps whole patients for validation: those of the named cases, or a number chosen at random."""
+        from evidential_seg.workbench.holding_out import set_aside
+
+        return set_aside(self, names, patients)
+
+    def put_back(self, names: Sequence[str]) -> tuple[str, ...]:
+        """Gives the patients of these cases back to training, and returns all their cases."""
+        return self.validation.remove(names)
+
+    def history(self) -> History:
+        """The runs, with their stored validation scores. If some are `unscored`, call `validate`."""
+        from evidential_seg.review.validation import history
+
+        return history(self)
+
+    def validate(
+        self, *, device: str = "auto", background: bool = False, watcher: Watcher | None = None
+    ) -> Job:
+        """Scores each run on the validation cases that count for it. Training and `predict()` do so too."""
+        return _settled(
+            training.start_refresh(self, device, self.interpreter, predict=False), background, watcher
+        )
+
+    def use_model(
+        self,
+        run: int,
+        *,
+        predict: bool = True,
+        device: str = "auto",
+        background: bool = False,
+        watcher: Watcher | None = None,
+    ) -> Job | None:
+        """That run's model predicts from now on, and training continues from it. Nothing is deleted."""
+        training.go_back(self, run)
+        return self.predict(device=device, background=background, watcher=watcher) if predict else None
+
+    def compare(
+        self,
+        methods: Sequence[str] = (),
+        *,
+        test_images: PathLike | None = None,
+        test_labels: PathLike | None = None,
+        answers: Answers | None = None,
+        background: bool = False,
+        watcher: Watcher | None = None,
+        **request: Any,
+    ) -> Job:
+        """Trains each method from scratch as `request` says, and scores it on the validation or test cases.
+
+        With no `methods`, it is the current one without and with the unlabelled scans. Asking again resumes.
+        """
+        from evidential_seg.workbench.comparing import start_comparison
+
+        images, labels = (None if path is None else Path(path) for path in (test_images, test_labels))
+        job = start_comparison(
+            self, methods, request, (images, labels, answers or Answers()), self.interpreter
+        )
+        return _settled(job, background, watcher)
+
+    def comparison(self) -> Comparison | None:
+        """The latest, as far as it has come."""
+        from evidential_seg.review.comparison import read_comparison
+
+        folders = self.comparisons.all()
+        return read_comparison(self, folders[-1]) if folders else None
 
     def export(self, to: str, out: PathLike, *, track: Track | None = None) -> Exported:
         """Writes each case's best mask as "nifti" or "seg-nrrd" to `out`, or the latest "model"."""

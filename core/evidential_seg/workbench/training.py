@@ -42,15 +42,18 @@ def parse_request(options: Mapping[str, Any]) -> TrainRequest:
 
 def live_job(store: Store) -> Job | None:
     folders = [*numbered_folders(store.runs.folder)[-1:], *numbered_folders(store.root / _REFRESHES)[-1:]]
+    folders += [each.path for each in store.comparisons.all()[-1:]]
     return next((job for job in map(Job, folders) if job.status().is_live), None)
 
 
 def start_run(store: Store, request: TrainRequest, interpreter: Interpreter, *, predict: bool) -> Job:
     started = Started()
     store.cases.refresh()
+    set_aside = store.validation.settle()
     with locked(store.runs.folder):
-        task, remarks = _snapshot(store, request, predict)
-        _make_way(store)
+        task, remarks = snapshot(store, request, predict)
+        remarks += [*set_aside, *_spoilt_validation(store, task)]
+        make_way(store)
         return start(next_folder(store.runs.folder), task, interpreter, started=started, remarks=remarks)
 
 
@@ -62,22 +65,39 @@ def resume_run(store: Store, interpreter: Interpreter) -> Job:
             raise UserError("There is no unfinished run to resume.", "Start a new one.")
         if job.status().is_live:
             raise _busy(job)
-        _make_way(store)
+        make_way(store)
+        store.runs.revive(int(job.folder.name))
         return start(job.folder, job.task, interpreter)
 
 
-def start_refresh(store: Store, device: str, interpreter: Interpreter) -> Job:
+def start_refresh(store: Store, device: str, interpreter: Interpreter, *, predict: bool = True) -> Job:
+    """Without `predict` it only scores the runs, unless it takes over from a job that was predicting."""
     with locked(store.runs.folder):
         store.runs.latest_model_path()
-        _make_way(store)
-        return start(next_folder(store.root / _REFRESHES), RefreshTask(device=device), interpreter)
+        task = RefreshTask(device=device, predict=predict or live_job(store) is not None)
+        make_way(store)
+        return start(next_folder(store.root / _REFRESHES), task, interpreter)
 
 
-def _make_way(store: Store) -> None:
+def go_back(store: Store, run: int) -> None:
+    with locked(store.runs.folder):
+        store.runs.require_model(run)
+        make_way(store)
+        store.runs.choose(run)
+
+
+def make_way(store: Store) -> None:
     """A job that only predicts gives way, since the new one takes that work over. Training does not."""
-    for folder in (store.runs.folder, store.root / _REFRESHES, store.root / "cache"):
+    for folder in (
+        store.runs.folder,
+        store.comparisons.folder,
+        store.root / _REFRESHES,
+        store.root / "cache",
+    ):
         refuse_links(store.root, folder)
     if job := live_job(store):
+        if job.folder.parent == store.comparisons.folder:
+            raise UserError("A comparison is still going.", "Wait for it to end, or stop it first.")
         if job.folder.parent == store.runs.folder and not job.status().trained:
             raise _busy(job)
         job.stop()
@@ -88,11 +108,12 @@ def _busy(job: Job) -> UserError:
     return UserError(f"Run {int(job.folder.name)} is still going.", "Wait for it to end, or stop it first.")
 
 
-def _snapshot(store: Store, request: TrainRequest, predict: bool) -> tuple[TrainTask, list[Event]]:
+def snapshot(store: Store, request: TrainRequest, predict: bool) -> tuple[TrainTask, list[Event]]:
     """Each case's last revision that is no draft, and a remark on whatever is left out."""
     names, revisions = [], {}
     remarks: list[Event] = []
-    for case in store.cases.all():
+    aside = store.validation.names()
+    for case in (case for case in store.cases.all() if case.name not in aside):
         if case.current_fingerprint() is None:
             remarks.append(CaseFailed(problem=missing_problem(case)))
             continue
@@ -109,8 +130,8 @@ def _snapshot(store: Store, request: TrainRequest, predict: bool) -> tuple[Train
         elif revision is not None:
             revisions[case.name] = revision.number
     if not revisions or not store.classes.all():
-        raise _nothing_to_learn(remarks)
-    previous = None if request.from_scratch else store.runs.with_latest_model()
+        raise _nothing_to_learn(remarks, bool(aside))
+    previous = None if request.from_scratch else store.runs.current()
     task = TrainTask(
         request=request,
         classes=store.classes.all(),
@@ -122,12 +143,18 @@ def _snapshot(store: Store, request: TrainRequest, predict: bool) -> tuple[Train
     return task, remarks
 
 
-def _nothing_to_learn(remarks: list[Event]) -> UserError:
+def _spoilt_validation(store: Store, task: TrainTask) -> list[Notice]:
+    text = "The last model has seen its patient, so it validates this run only if training starts anew."
+    seen = [] if task.previous_run is None else store.validation.seen_by(task.previous_run)
+    return [Notice(case=name, text=text) for name in seen]
+
+
+def _nothing_to_learn(remarks: list[Event], some_aside: bool) -> UserError:
     for remark in remarks:
         if isinstance(remark, CaseFailed):
             first = remark.problem
             return UserError(f"No annotated scan can be used. {first.case}: {first.cause}", first.remedy)
     return UserError(
-        "No case has a structure annotated (drafts do not count).",
+        f"No case has a structure annotated (drafts{' and validation cases' * some_aside} do not count).",
         "Annotate a case in napari or 3D Slicer, or import masks with `evseg add PROJECT --labels PATH`.",
     )

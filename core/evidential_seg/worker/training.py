@@ -22,6 +22,7 @@ from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.worker.arrays import predict, read_image, to_indices
 from evidential_seg.worker.context import Context
 from evidential_seg.worker.predicting import refresh_project
+from evidential_seg.worker.validating import score_runs
 
 
 def run(context: Context, task: TrainTask) -> bool:
@@ -31,10 +32,11 @@ def run(context: Context, task: TrainTask) -> bool:
         hooks = engine.Hooks(context.emit, context.should_stop, on_saved=partial(_preview, context))
         if _saved_its_last_step(this, status):
             this.checkpoint_path.unlink(missing_ok=True)
-        elif not train(_training_job(context, task, status.started_at or time.time()), hooks):
+        elif not train(training_job(context, task, this, status.started_at or time.time()), hooks):
             return False
         context.emit(Trained())
-    return refresh_project(context, task.request.device) if task.predict else True
+    device = task.request.device
+    return (not task.predict or refresh_project(context, device)) and score_runs(context, device)
 
 
 def _saved_its_last_step(this: Run, status: JobStatus) -> bool:
@@ -44,11 +46,12 @@ def _saved_its_last_step(this: Run, status: JobStatus) -> bool:
     return read_model_metadata(this.model_path).steps == status.step
 
 
-def _training_job(context: Context, task: TrainTask, started_at: float) -> engine.TrainingJob:
-    store, this = context.store, Run(context.job.folder)
+def training_job(context: Context, task: TrainTask, this: Run, started_at: float) -> engine.TrainingJob:
+    store = context.store
     if plan := read_record(this.plan_path, Plan):
         check_plan(plan, len(store.cases.channels()), len(task.classes), this.plan_path)
-    present = {case.name: case for case in store.cases.all()}  # Some may have been removed since.
+    aside = store.validation.names()  # Cases may have been set aside or removed since the snapshot.
+    present = {case.name: case for case in store.cases.all() if case.name not in aside}
     return engine.TrainingJob(
         request=task.request,
         cases=[_engine_case(context, task, present[name]) for name in task.cases if name in present],

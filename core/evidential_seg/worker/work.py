@@ -1,7 +1,7 @@
 """Which code does which task."""
 
-from evidential_seg.specs.tasks import PredictTask, RefreshTask, TrainTask
-from evidential_seg.worker import predicting, training
+from evidential_seg.specs.tasks import CompareTask, PredictTask, RefreshTask, TrainTask
+from evidential_seg.worker import predicting, training, validating
 from evidential_seg.worker.context import Context
 
 
@@ -11,6 +11,11 @@ def work(context: Context) -> bool:
         case TrainTask():
             return training.run(context, task)
         case RefreshTask():
-            return predicting.refresh_project(context, task.device)
+            predicted = not task.predict or predicting.refresh_project(context, task.device)
+            return predicted and validating.score_runs(context, task.device, announce=not task.predict)
+        case CompareTask():
+            from evidential_seg.worker import comparing  # It loads matplotlib.
+
+            return comparing.run(context, task)
         case PredictTask():
             return predicting.write_folder(context, task)
