@@ -14,10 +14,12 @@ from evidential_seg.cli.options import (
     Recipe,
     Seed,
     Spacing,
+    items,
     spacing_of,
 )
 from evidential_seg.cli.output import conclude, counted, say, say_json
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.methods import METHODS
 
 if TYPE_CHECKING:
     from evidential_seg.workbench.project import Project
@@ -29,7 +31,7 @@ def train(
         float | None, typer.Option(help="Wall time up to the saved model. Default: 5.")
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Train for this many steps instead.")] = None,
-    method: Annotated[str | None, typer.Option(help="The learning method. Default: etc.")] = None,
+    method: Annotated[str | None, typer.Option(help=f"One of {', '.join(METHODS)}. Default: etc.")] = None,
     recipe: Recipe = None,
     labelled_only: Annotated[bool, typer.Option("--labelled-only", help="Ignore unlabelled scans.")] = False,
     seed: Seed = None,
@@ -37,6 +39,9 @@ def train(
     modality: Modality = None,
     dimensions: Dimensions = None,
     spacing: Spacing = None,
+    without: Annotated[
+        str | None, typer.Option(metavar="PART,...", help="Leave out parts of the method, for an ablation.")
+    ] = None,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Ignore the last model.")] = False,
     no_predict: Annotated[bool, typer.Option("--no-predict", help="Do not predict the cases after.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the last, unfinished run.")] = False,
@@ -57,6 +62,7 @@ def train(
         "modality": modality and modality.lower(),
         "dimensions": dimensions,
         "spacing": spacing_of(spacing),
+        "without": None if without is None else items(without),
         "from_scratch": from_scratch or None,
         "predict": False if no_predict else None,
     }
