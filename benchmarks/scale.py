@@ -59,7 +59,10 @@ def init(project: Path, scans: Path) -> dict[str, float]:
 
 def time_init(scans: Path) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
-        return {"init": init(Path(folder), scans), "status": evseg("status", folder)}
+        times: dict[str, object] = {"init": init(Path(folder), scans)}
+        for name in ("status", "next", "next again"):
+            times[name] = evseg(name.split()[0], folder)
+        return times
 
 
 def measure_memory(results: Path, scans: Path) -> None:
