@@ -6,12 +6,6 @@ from evidential_seg.specs.classes import LabelClass, RegionValues
 from evidential_seg.volumes.grid import Grid
 
 
-def volumes_ml(voxels: Mapping[int, int], grid: Grid) -> dict[int, float | None]:
-    """Turns voxel counts by class value into millilitres: None where the file gives no voxel size."""
-    voxel_ml = grid.voxel_ml
-    return {value: None if voxel_ml is None else count * voxel_ml for value, count in voxels.items()}
-
-
 def structures(classes: Sequence[LabelClass], regions: RegionValues) -> RegionValues:
     """All that is scored and measured: the classes, then the regions."""
     return {label.name: (label.value,) for label in classes} | regions

@@ -35,6 +35,8 @@ def start_comparison(
     interpreter: Interpreter,
 ) -> Job:
     """Goes on with an earlier one that has the same annotations and settings, whatever its methods."""
+    if interpreter.gpus * interpreter.nodes > 1:
+        raise UserError("A comparison runs on one GPU.", "Ask for one GPU on one machine.")
     contenders = _contenders(store, methods, options)
     request = parse_request({**options, "method": contenders[0].method, "from_scratch": True})
     store.cases.refresh()

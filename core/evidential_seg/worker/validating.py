@@ -1,5 +1,6 @@
 """Scoring each run's model on the validation cases that it never saw."""
 
+from evidential_seg.engine import ranks
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.project.cases import Case
 from evidential_seg.project.predictions import MASK
@@ -16,6 +17,8 @@ from evidential_seg.worker.context import Context
 
 def score_runs(context: Context, device: str, *, announce: bool = False) -> bool:
     """Newest first. Returns False if stopped. `announce` counts the cases as the job's predictions."""
+    if not ranks.leads():
+        return True
     store = context.store
     truth = true_masks(store)[0]
     models = {run: model for run in reversed(store.runs.all()) if truth and (model := run.metadata())}
