@@ -113,6 +113,7 @@ class Runs:
         return None if earlier is None else earlier | {name.casefold() for name in given}
 
     def latest_model_path(self) -> Path:
+        """The model that was last trained, or gone back to."""
         run = self.current()
         if run is None:
             raise UserError("The project has no model yet.", "Train one first.")

@@ -140,8 +140,9 @@ def _overlap(store: Store, case: Case, revision: Revision, baseline: Baseline) -
     with suppress(UserError):
         if remembered := read_record(path, _Overlap):
             return remembered
-    true = store.annotations.load(case, revision.number).array
-    predicted = store.baselines.load(case, baseline, revision.grid).array
+    # Transposed into the files' memory order, in which picking voxels is several times faster.
+    true = store.annotations.load(case, revision.number).array.T
+    predicted = store.baselines.load(case, baseline, revision.grid).array.T
     marked = (true > 0) | (predicted != 0)
     if revision.status == "partial":
         # Strokes lie where the model was wrong or the answer is easy, so only whole slices are fair.
