@@ -89,6 +89,14 @@ def test_corrections_hold_and_later_scans_follow_their_patient(project_of):
     assert not project.validation.names()
 
 
+def test_joining_cases_parts_no_others(project_of):
+    project = project_of("p1_a", "p1_b", "p2_a", "p2_b", "x", "y", "z")
+    project.same_patient(["p1_a", "x"])
+    project.same_patient(["x", "y"])
+    project.grouping.join([["p2_a"], ["p2_b", "z"]])
+    assert groups(project) == ["p1_a p1_b x y", "p2_b z"]
+
+
 def test_something_is_always_left_to_train_on(project_of):
     project = project_of("p1_a", "p1_b")
     with pytest.raises(UserError, match=r"nothing to train on.*by their names"):

@@ -116,7 +116,7 @@ def use(
 def compare(
     path: ProjectPath,
     answers: Answers,
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="METHOD")] = None,
     methods: Annotated[
         list[str] | None,
         typer.Option(

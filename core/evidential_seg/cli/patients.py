@@ -20,7 +20,7 @@ def patients(
     path: ProjectPath,
     same: Annotated[
         list[str] | None,
-        typer.Option(metavar="CASE,...", help="Exactly these are one patient. Can be repeated."),
+        typer.Option(metavar="CASE,...", help="These are one patient. Can be repeated."),
     ] = None,
     apart: Annotated[str, typer.Option(metavar="CASE,...", help="Each is a patient of its own.")] = "",
     table: Annotated[Path | None, typer.Option(help="A CSV file with the columns case and patient.")] = None,
@@ -34,14 +34,15 @@ def patients(
     from evidential_seg.project.patient_table import read_patient_table
 
     project = evidential_seg.Project.open(path)
-    stated = [*map(items, same or ()), *([name] for name in items(apart))]
-    stated += read_patient_table(table) if table else []
+    joined = [*map(items, same or ()), *(read_patient_table(table) if table else ())]
     if reset:
         project.grouping.reset()
     if ignore:
         project.grouping.ignore(items(ignore))
-    if stated:
-        project.grouping.state(stated)
+    if apart:
+        project.grouping.part(items(apart))
+    if joined:
+        project.grouping.join(joined)
     notices, found = project.validation.settle(), project.patients()
     if as_json:
         say_json(found)

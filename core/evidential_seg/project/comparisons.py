@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from evidential_seg.project.cases import Case
 from evidential_seg.project.runs import Run, numbered_folders
@@ -26,7 +27,7 @@ class HeldOut(Spec):
 class Holdout(Spec):
     """What every contender is scored on."""
 
-    title: str
+    kind: Literal["validation", "test"]
     cases: tuple[HeldOut, ...]
     patients: tuple[tuple[str, ...], ...]
 

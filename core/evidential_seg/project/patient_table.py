@@ -36,4 +36,6 @@ def _patients(path: Path, titles: list[str], rows: dict[int, list[str]]) -> list
             raise UserError(
                 f"Row {number} of {path} lacks its case or its patient.", "Fill it in or delete it."
             )
+    if not patients:
+        raise UserError(f"{path} lists no case.", "Give it a row for each case.")
     return [list(dict.fromkeys(cases)) for cases in patients.values()]

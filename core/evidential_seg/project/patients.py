@@ -91,23 +91,38 @@ class Patients:
                     )
         return _joined(names, links)
 
-    def state(self, patients: Sequence[Sequence[str]]) -> None:
-        """Each list of names is exactly one patient."""
-        groups = [tuple(dict.fromkeys(self._cases.get(name).name for name in names)) for names in patients]
+    def join(self, patients: Sequence[Sequence[str]]) -> None:
+        """Each list of names is one patient, and the lists are different patients.
+
+        A case that is not named stays with the cases that it was joined to.
+        """
+        groups = [dict.fromkeys(self._cases.get(name).name for name in names) for names in patients]
         named = {name for group in groups for name in group}
         if not all(groups) or len(named) < sum(map(len, groups)):
             raise UserError("A patient has no case, or a case has two patients.", "Name each case once.")
         with locked(self._path):
-            stated = self._stated()
-            # Those that are parted from the named cases are fixed too, or the clues would join them again.
-            parted = [each for each in self.all() if not named.isdisjoint(each.cases)]
-            named_or_parted = named.union(*(each.cases for each in parted))
-            kept = [each for each in stated.patients if named_or_parted.isdisjoint(each.cases)]
-            for each in parted:
+            kept = []
+            for each in self._stated().patients:
+                touched = [group for group in groups if group.keys() & each.cases]
+                rest = tuple(name for name in each.cases if name not in named)
+                if len(touched) == 1:
+                    touched[0].update(dict.fromkeys(rest))
+                elif rest:
+                    kept.append(Patient(cases=rest, basis=each.basis))
+            self._write([*kept, *(Patient(cases=tuple(group), basis=("you",)) for group in groups)])
+
+    def part(self, names: Iterable[str]) -> None:
+        """Each of these cases is a patient of its own."""
+        named = {self._cases.get(name).name for name in names}
+        with locked(self._path):
+            # The cases that they leave are fixed too, or the clues would join them all again.
+            left = [each for each in self.all() if not named.isdisjoint(each.cases)]
+            moved = {name for each in left for name in each.cases}
+            kept = [each for each in self._stated().patients if moved.isdisjoint(each.cases)]
+            for each in left:
                 if rest := tuple(name for name in each.cases if name not in named):
                     kept.append(Patient(cases=rest, basis=each.basis if rest[1:] else ("you",)))
-            kept += [Patient(cases=group, basis=("you",)) for group in groups]
-            write_record(self._path, _Stated(patients=tuple(kept), ignored=stated.ignored))
+            self._write([*kept, *(Patient(cases=(name,), basis=("you",)) for name in sorted(named))])
 
     def ignore(self, clues: Iterable[str]) -> None:
         """For headers, names or folders that mislead throughout."""
@@ -126,6 +141,9 @@ class Patients:
         """Forgets all corrections."""
         with locked(self._path):
             self._path.unlink(missing_ok=True)
+
+    def _write(self, patients: Sequence[Patient]) -> None:
+        write_record(self._path, _Stated(patients=tuple(patients), ignored=self._stated().ignored))
 
     def _stated(self) -> _Stated:
         return read_record(self._path, _Stated) or _Stated()

@@ -85,7 +85,7 @@ def read_comparison(store: Store, folder: ComparisonFolder) -> Comparison:
     ]
     return Comparison(
         folder=folder.path,
-        scored_on=f"{len(shared)} {holdout.title}",
+        scored_on=f"{len(shared)} {holdout.kind} case{'s' * (len(shared) != 1)}",
         unit="mm" if all(held.case.grid.has_geometry for held in holdout.cases) else "voxels",
         rows=tuple(rows.values()),
         missing=tuple(each.name for each in task.contenders if each not in rows),

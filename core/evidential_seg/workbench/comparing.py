@@ -119,7 +119,7 @@ def _validation_cases(store: Store, remarks: list[Event]) -> Holdout:
         for name, revision in truth.items()
     )
     patients = (patient.cases for patient in store.validation.patients())
-    return Holdout(title="validation cases", cases=tuple(cases), patients=tuple(patients))
+    return Holdout(kind="validation", cases=tuple(cases), patients=tuple(patients))
 
 
 def _test_cases(
@@ -152,7 +152,7 @@ def _test_cases(
         Notice(case=c.name, text="It has no true mask and is not scored.") for c in found.cases if not c.mask
     ]
     patients = (patient.cases for patient in store.grouping.among([each.case for each in held]))
-    return Holdout(title="test cases", cases=tuple(held), patients=tuple(patients))
+    return Holdout(kind="test", cases=tuple(held), patients=tuple(patients))
 
 
 def _same_patients(store: Store, holdout: Holdout) -> set[str]:

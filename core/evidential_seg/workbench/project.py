@@ -192,8 +192,11 @@ class Project(Store):
         return self.grouping.all()
 
     def same_patient(self, names: Sequence[str]) -> None:
-        """Says that exactly these cases show one patient. A single case is a patient of its own."""
-        self.grouping.state([names])
+        """Says that these cases show one patient. A single case is parted from all others."""
+        if len(names) == 1:
+            self.grouping.part(names)
+        else:
+            self.grouping.join([names])
         self.validation.settle()
 
     def set_aside(self, names: Sequence[str] = (), *, patients: int = 0) -> SetAside:

@@ -27,7 +27,7 @@ def run(context: Context, task: CompareTask) -> bool:
     """Returns False if stopped. A method that fails is reported, and the others go on."""
     folder = ComparisonFolder(context.job.folder)
     trials = [_Trial(context, task, folder, contender) for contender in task.contenders]
-    warm, finished = not task.training.request.minutes, True
+    warm, finished = False, True
     for trial in trials:
         try:
             if not warm and not read_outcome(trial.run).trained:
