@@ -21,6 +21,8 @@ DEBIAN_PACKAGES = """
     libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0
     libxcb-shape0 libxcb-xinerama0 libdbus-1-3 libfontconfig1 fonts-dejavu-core
 """
+# These bring services with them, so a developer's machine is left without. Their tests are then skipped.
+CI_PACKAGES = "slurm-wlm munge rsync"
 
 
 def call(*command: str | Path, folder: Path | None = ROOT) -> None:
@@ -41,7 +43,7 @@ def install(requirement: str) -> None:
 
 
 def install_debian_packages() -> None:
-    packages = DEBIAN_PACKAGES.split()
+    packages = DEBIAN_PACKAGES.split() + (CI_PACKAGES.split() if os.environ.get("CI") else [])
     if not shutil.which("apt-get"):
         return
     check = ["apt-get", "--simulate", "--no-upgrade", "--no-install-recommends", "install", *packages]
@@ -61,7 +63,10 @@ def test(*options: str) -> None:
     install_debian_packages()
     install(".[dev]")
     screen = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24"] if shutil.which("xvfb-run") else []
-    call(*screen, PROGRAMS / "python", "-m", "pytest", *options)
+    os.environ.setdefault(
+        "OMP_NUM_THREADS", "1"
+    )  # The tests' networks are too small to keep two threads busy.
+    call(*screen, PROGRAMS / "python", "-m", "pytest", "--numprocesses=2", "--dist=loadgroup", *options)
 
 
 def check() -> None:

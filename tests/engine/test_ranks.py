@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import nullcontext
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -20,24 +21,30 @@ from evidential_seg.engine.objective import Objective
 from evidential_seg.engine.trainer import train
 from evidential_seg.jobs.command import Launch
 from evidential_seg.specs.classes import UNKNOWN
+from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.model import read_model_metadata
 from safetensors.torch import load_file
 
 from tests.engine.scenes import cohort, job_in, plan_for
 
 ROOT = Path(__file__).parents[2]
-RECIPES = [("etc", "auto"), ("etc", "paper")]
+# These two pair the patches within a rank's batch, so a joined batch would give them other pairs.
+RECIPES = [("etc", "paper"), *((name, "auto") for name in METHODS if name not in ("ict", "dcl"))]
 
 
+@mock.patch("torch.randn_like", torch.zeros_like)
 def gradients(folder, name, recipe, rows):
     """Of a step on some rows of one batch, whose first two are labelled and differ in how much is known."""
-    plan = plan_for(job_in(folder, cohort(spacing=(1, 1, 8)), method=name, recipe=recipe, steps=10))
-    plan = plan.model_copy(update={"patch": (32, 32), "batch": len(rows), "unlabelled_batch": len(rows) // 2})
+    plan = plan_for(
+        job_in(folder, cohort(shape=(32, 32, 4), spacing=(1, 1, 8)), method=name, recipe=recipe, steps=10)
+    )
+    plan = plan.changed(batch=len(rows), unlabelled_batch=len(rows) // 2)
+    plan = plan.changed(patch=(32, 32)) if recipe == "paper" else plan
     torch.manual_seed(0)
-    images = torch.randn(4, 3 if plan.preparation.neighbours else 1, 32, 32)
+    images = torch.randn(4, 3 if plan.preparation.neighbours else 1, *plan.patch)
     images += torch.arange(4.0).view(4, 1, 1, 1)
-    labels = torch.randint(3, (4, 1, 32 * 32)).float()
-    labels[1, :, :900] = labels[3] = UNKNOWN
+    labels = torch.randint(3, (4, 1, images[0, 0].numel())).float()
+    labels[1, :, 100:] = labels[3] = UNKNOWN
     method, average = (build_method(plan, 1, 3) for _ in range(2))
     for module in (*method.modules(), *average.modules()):
         if isinstance(module, torch.nn.modules.dropout._DropoutNd):
