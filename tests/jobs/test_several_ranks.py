@@ -7,7 +7,7 @@ import pytest
 from evidential_seg import UserError
 from evidential_seg.jobs import node
 from evidential_seg.jobs.launch import Interpreter
-from evidential_seg.jobs.liveness import PROCESS_FILE, ProcessRecord
+from evidential_seg.jobs.liveness import PROCESS_FILE, ProcessRecord, is_alive
 from evidential_seg.jobs.log import EventLog
 from evidential_seg.project.outputs import OutputFolder
 from evidential_seg.specs.records import read_record
@@ -35,7 +35,7 @@ def test_a_run_on_two_ranks_opens_no_outside_port_and_ends_when_one_dies(project
     wait_until(lambda: not first.is_running() and not torchrun.is_running())
 
 
-def test_two_machines_train_and_share_the_predicting(project):
+def test_two_machines_train_and_share_the_predicting(project, wait_until):
     project.interpreter = Interpreter(nodes=2)
     job = project.train(steps=12, device="cpu", background=True)
     assert "evseg join" in project.status().live.describe()
@@ -45,6 +45,7 @@ def test_two_machines_train_and_share_the_predicting(project):
     assert {kinds[kind] for kind in ("dequeued", "planned", "trained", "predicting", "ended")} == {1}
     overview = project.status()
     assert {case.predicted_by for case in overview.cases} == {overview.runs[-1].model_id}
+    wait_until(lambda: not is_alive(job.folder), seconds=60)
     with pytest.raises(UserError, match="No job is waiting"):
         node.join(project.live_job())
 

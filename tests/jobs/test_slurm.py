@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from evidential_seg import UserError
+from evidential_seg.cli import main
 from evidential_seg.jobs import slurm as asking
 from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.launch import Interpreter
@@ -107,6 +108,17 @@ def test_a_run_stopped_from_a_machine_without_slurm_never_starts(project, wait_u
     slurm("scancel", other)
     wait_until(lambda: not slurm("squeue", "--noheader"))
     assert events_of(job, "dequeued") == []
+
+
+def test_a_model_file_predicts_into_a_folder_from_the_command_line(project, trained, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    scan, out = project.cases.all()[0].reference.path, tmp_path / "out"
+    command = ["predict", trained.runs.latest_model_path(), "--images", scan, "--out", out, "--device", "cpu"]
+    with pytest.raises(SystemExit, match="0"):
+        main([*map(str, command), "--sbatch", "mem=4G"])
+    assert (out / scan.name).exists()
+    (job,) = map(Job, (tmp_path / ".cache" / "evseg").iterdir())
+    assert events_of(job, "dequeued")
 
 
 @pytest.mark.parametrize(

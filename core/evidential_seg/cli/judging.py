@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import evidential_seg
+from evidential_seg.cli.machines import Sbatch, Slurm, interpreter_for
 from evidential_seg.cli.options import (
     AsJson,
     Device,
@@ -136,6 +137,8 @@ def compare(
     modality: Modality = None,
     dimensions: Dimensions = None,
     spacing: Spacing = None,
+    slurm: Slurm = False,
+    sbatch: Sbatch = None,
     background: Annotated[bool, typer.Option("--background", help="Return at once.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -156,6 +159,7 @@ def compare(
         "spacing": spacing_of(spacing),
     }
     project = evidential_seg.Project.open(path)
+    project.interpreter = interpreter_for(1, 1, slurm, sbatch)
     with watching() as watcher:
         status = project.compare(
             items(",".join([*(methods or ()), *(more or ())])),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import evidential_seg
+from evidential_seg.cli.machines import Gpus, Nodes, Sbatch, Slurm, interpreter_for
 from evidential_seg.cli.options import (
     REGIONS_EXAMPLE,
     AsJson,
@@ -44,6 +45,10 @@ def predict(
     ] = None,
     maps: Annotated[bool, typer.Option("--maps", help="Also write each branch and uncertainty map.")] = False,
     device: Device = "auto",
+    gpus: Gpus = 1,
+    nodes: Nodes = 1,
+    slurm: Slurm = False,
+    sbatch: Sbatch = None,
     as_json: AsJson = False,
 ) -> None:
     """Segment scans: the project's own, unless --images names others.
@@ -52,14 +57,17 @@ def predict(
     """
     from evidential_seg.cli.progress import watching
 
+    interpreter = interpreter_for(gpus, nodes, slurm, sbatch)
     with watching() as watcher:
         options: dict[str, Any] = {"maps": maps, "device": device, "answers": answers, "watcher": watcher}
         if not source.is_file():
-            job = evidential_seg.Project.open(source).predict(images, out, **options)
+            project = evidential_seg.Project.open(source)
+            project.interpreter = interpreter
+            job = project.predict(images, out, **options)
         elif images is None:
             raise UserError("A model file holds no scans.", "Name some with --images.")
         else:
-            job = evidential_seg.predict(source, images, out, **options)
+            job = evidential_seg.predict(source, images, out, interpreter=interpreter, **options)
     status, task = job.status(), job.task
     if status.problems and not status.predicted and task.kind == "predict":
         say_problems(status.problems)

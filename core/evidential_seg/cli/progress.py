@@ -46,6 +46,9 @@ def watching() -> Iterator[Watcher]:
             match event:
                 case events.Planned():
                     say("\n".join(event.lines), aside=True)
+                case events.Queued() | events.Dequeued():
+                    bar.update(task, description=status.describe())
+                    say(status.describe(), aside=True)
                 case events.Notice(case=None):
                     say(f"Note: {event.text}", aside=True)
                 case events.Progress() | events.Predicting() | events.Predicted():

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import evidential_seg
+from evidential_seg.cli.machines import Gpus, Nodes, Sbatch, Slurm, interpreter_for
 from evidential_seg.cli.options import (
     AsJson,
     Device,
@@ -36,6 +37,10 @@ def train(
     labelled_only: Annotated[bool, typer.Option("--labelled-only", help="Ignore unlabelled scans.")] = False,
     seed: Seed = None,
     device: Device = "auto",
+    gpus: Gpus = 1,
+    nodes: Nodes = 1,
+    slurm: Slurm = False,
+    sbatch: Sbatch = None,
     modality: Modality = None,
     dimensions: Dimensions = None,
     spacing: Spacing = None,
@@ -70,6 +75,7 @@ def train(
     if resume and given:
         raise UserError("A resumed run keeps its own settings.", "Give --resume alone, or start a new run.")
     project = evidential_seg.Project.open(path)
+    project.interpreter = interpreter_for(gpus, nodes, slurm, sbatch)
     with watching() as watcher:
         job = (project.resume if resume else project.train)(background=background, watcher=watcher, **given)
     _report_run(project, as_json)

@@ -18,8 +18,7 @@ def across_ranks(objective: nn.Module) -> nn.Module:
         for module in objective.modules():
             if isinstance(module, _BatchNorm):
                 module.__class__ = _JoinedNorm
-    # The running statistics are the same on every rank already.
-    return DistributedDataParallel(objective, broadcast_buffers=False)
+    return DistributedDataParallel(objective)
 
 
 class _JoinedNorm(_BatchNorm):

@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from evidential_seg.jobs.command import LAUNCH_FILE, Launch
@@ -14,18 +16,23 @@ from evidential_seg.specs.records import read_record
 
 # Or a time limit that is too short to get anything done would requeue a job for ever.
 _MOST_RESTARTS = 50
+_PARTING_SECONDS = 10
 
 
 def join(job: Job | None) -> Job:
-    """Adds this machine to a job that waits for more. It leaves as soon as the job ends."""
+    """Adds this machine to a job that waits for more. Returns when the job has ended."""
     launch = job and read_record(job.folder / LAUNCH_FILE, Launch)
     if not job or not launch or job.status().state != "queued":
         raise UserError("No job is waiting for another machine.", "Start one with --nodes first.")
     with _start(job, launch, attempt=0) as process:
-        try:
-            job.wait()
-        finally:
-            process.terminate()
+        while process.poll() is None and job.status().is_live:
+            time.sleep(0.5)
+        with suppress(subprocess.TimeoutExpired):  # The other machines wait for torchrun's goodbye.
+            process.wait(_PARTING_SECONDS)
+        process.terminate()
+    if job.status().is_live:
+        raise UserError("The engine on this machine ended early.", f"See why in {job.output_path}.")
+    job.wait()
     return job
 
 

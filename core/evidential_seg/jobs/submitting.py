@@ -1,10 +1,12 @@
 """Handing a job to Slurm, through submitit."""
 
+import io
 import math
 import re
 import shlex
 import shutil
 from collections.abc import Mapping
+from contextlib import redirect_stderr
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from evidential_seg.jobs.command import Launch
 from evidential_seg.jobs.node import run_in_slurm
 from evidential_seg.jobs.slurm import SLURM_FOLDER, Submission
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.tasks import Task
+from evidential_seg.specs.tasks import CompareTask, Task, TrainTask
 
 SbatchOptions = Mapping[str, str | int | bool]
 """By their long names, such as `{"partition": "gpu", "exclusive": True}`."""
@@ -69,7 +71,8 @@ def submit(folder: Path, task: Task, launch: Launch, python: Path, options: Sbat
         additional_parameters=_defaults(task, launch, chosen) | chosen,
     )
     try:
-        number = executor.submit(run_in_slurm, folder, launch).job_id
+        with redirect_stderr(io.StringIO()):  # submitit prints a refusal as well as raising it.
+            number = executor.submit(run_in_slurm, folder, launch).job_id
     except (FailedJobError, FailedSubmissionError) as error:
         complaint = " ".join(str(error).replace("sbatch: error: ", "").split()).rstrip(".")
         raise UserError(
@@ -82,8 +85,7 @@ def submit(folder: Path, task: Task, launch: Launch, python: Path, options: Sbat
 
 def _defaults(task: Task, launch: Launch, chosen: SbatchOptions) -> dict[str, str | int | bool]:
     """sbatch refuses two ways of asking for the same thing, so any of the user's replaces ours."""
-    request = getattr(task, "request", task)
-    minutes = getattr(request, "minutes", None)
+    minutes = task.request.minutes if isinstance(task, TrainTask) else None
     defaults: dict[str, str | int | bool] = {
         "time": math.ceil(minutes) + _SPARE_MINUTES if minutes else _OPEN_ENDED_MINUTES
     }
@@ -93,8 +95,12 @@ def _defaults(task: Task, launch: Launch, chosen: SbatchOptions) -> dict[str, st
         defaults["cpus_per_task"] = _CORES_PER_GPU * launch.gpus
     if not chosen.keys() & {"mem_per_cpu", "mem_per_gpu"}:
         defaults["mem"] = f"{_GIGABYTES_PER_GPU * launch.gpus}G"
-    if getattr(request, "device", "auto") != "cpu" and not any(
-        n.startswith(("gres", "gpus")) for n in chosen
-    ):
+    if _device(task) != "cpu" and not any(n.startswith(("gres", "gpus")) for n in chosen):
         defaults["gres"] = f"gpu:{launch.gpus}"
     return defaults
+
+
+def _device(task: Task) -> str:
+    if isinstance(task, CompareTask):
+        task = task.training
+    return task.request.device if isinstance(task, TrainTask) else task.device

@@ -90,6 +90,8 @@ class Model:
         maps: bool,
         device: str,
     ) -> Job:
+        if interpreter.nodes > 1 and interpreter.slurm is None:
+            raise UserError("Other machines can join only a project's job.", "Use one machine, or Slurm.")
         output, method = (
             OutputFolder(Path(out or DEFAULT_OUT).resolve()),
             method_spec(self.metadata.plan.method),
@@ -100,7 +102,9 @@ class Model:
             targets += [output.mask_path(case.name), *(output.layer_path(case.name, name) for name in layers)]
         output.check_free(targets, scans=(file for case in scans.cases for file in case.files()))
         output.root.mkdir(parents=True, exist_ok=True)
-        folder = _new_job_folder()
+        # A cluster's nodes share the home folder, but not the temporary one.
+        shared = Path.home() / ".cache" / "evseg"
+        folder = _new_job_folder(Path(tempfile.gettempdir()) if interpreter.slurm is None else shared)
         write_record(folder / CATALOGUE_FILE, scans)
         task = PredictTask(
             model=self.path,
@@ -113,10 +117,11 @@ class Model:
         return start(folder, task, interpreter)
 
 
-def _new_job_folder() -> Path:
+def _new_job_folder(parent: Path) -> Path:
     """Such a job needs no project, so its log goes to a private temporary folder, which is kept for a day."""
-    for old in map(Job, Path(tempfile.gettempdir()).glob(f"{_JOB_PREFIX}*")):
+    parent.mkdir(parents=True, exist_ok=True)
+    for old in map(Job, parent.glob(f"{_JOB_PREFIX}*")):
         with suppress(OSError, UserError):
             if time.time() - old.events_path.stat().st_mtime > _KEEP_JOB_SECONDS and not old.status().is_live:
                 shutil.rmtree(old.folder)
-    return Path(tempfile.mkdtemp(prefix=_JOB_PREFIX)).resolve()
+    return Path(tempfile.mkdtemp(prefix=_JOB_PREFIX, dir=parent)).resolve()

@@ -60,7 +60,8 @@ def main(folder: str, release: str, meeting: str | None = None) -> None:
     job = Job(Path(folder))
     context = Context(job, Path(meeting) if meeting else None)
     ask_to_end = job.pause_path if _is_in_slurm(job) else job.stop_path
-    signal.signal(signal.SIGTERM, lambda number, frame: ask_to_end.touch())
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda number, frame: ask_to_end.touch())
     with heartbeat(job.folder):
         context.emit(ending := _ending(context, release))
     sys.stdout.flush()
