@@ -1,17 +1,18 @@
 """Run as a module, this file is one of two ranks."""
 
-import dataclasses
+import itertools
 import os
 import subprocess
 import sys
 import time
 from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 import torch
-from evidential_seg.engine import ranks
+from evidential_seg.engine import clock, ranks
 from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.job import Hooks
 from evidential_seg.engine.joined_step import across_ranks
@@ -23,7 +24,6 @@ from evidential_seg.jobs.command import Launch
 from evidential_seg.specs.classes import UNKNOWN
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.model import read_model_metadata
-from safetensors.torch import load_file
 
 from tests.engine.scenes import cohort, job_in, plan_for
 
@@ -79,17 +79,14 @@ def be_a_rank(folder, rank):
     results = {each: gradients(folder, *each, rows=[rank, rank + 2]) for each in RECIPES}
 
     job = job_in(folder / "timed", cohort(), minutes=60)
-    asked = iter(range(10**6))
+    asked = itertools.count()
     results["stopped"] = trained(job, should_stop=lambda: rank == 1 and next(asked) > 2)
     results["saved"] = read_model_metadata(job.model_path).steps
-    # The leader has four seconds left, while the other's clock says nearly an hour.
-    late = dataclasses.replace(job, started_at=time.time() - 3600 * (1 - checkpoint_fraction(job)) + 4)
-    results["resumed"] = trained(job if rank else late)
+    # The leader's hour flies by, while the other's has barely begun.
+    hurried = SimpleNamespace(time=time.time, monotonic=itertools.count(step=120).__next__)
+    with mock.patch.object(clock, "time", time if rank else hurried):
+        results["resumed"] = trained(job)
     torch.save(results, folder / f"{rank}.pt")
-
-
-def checkpoint_fraction(job):
-    return float(load_file(job.checkpoint_path)["fraction"])
 
 
 @pytest.fixture(scope="module")
