@@ -1,10 +1,11 @@
-"""The dock widget: five steps in the order of the work. It draws a `Session` and forwards to it."""
+"""The dock widget: six steps in the order of the work. It draws a `Session` and forwards to it."""
 
 from pathlib import Path
 from typing import Any
 
 from evidential_seg.jobs.status import JobStatus
 from evidential_seg.workbench.session import Session, next_step
+from evidential_seg.workbench.session.guide import STEPS
 from napari import Viewer
 from qtpy.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from qtpy.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
@@ -15,6 +16,7 @@ from napari_evidential_seg.panel.cases import CasesStep
 from napari_evidential_seg.panel.controls import Section, text
 from napari_evidential_seg.panel.export import ExportStep
 from napari_evidential_seg.panel.header import Footer, Header
+from napari_evidential_seg.panel.quality import QualityStep
 from napari_evidential_seg.panel.review import ReviewStep
 from napari_evidential_seg.panel.style import STYLE
 from napari_evidential_seg.panel.train import TrainStep
@@ -34,10 +36,9 @@ class Panel(QWidget):
         self.cases, self.annotate = CasesStep(session, stage), AnnotateStep(session, stage)
         self.train, self.review = TrainStep(session, stage), ReviewStep(session, stage)
         self.export, self.footer = ExportStep(session, stage), Footer(session, stage)
+        self.quality = QualityStep(session, stage, self.train)
         self.header = Header(session, stage, lambda: self._step(-1), lambda: self._step(1))
-        self._steps: dict[str, Section] = {
-            name: getattr(self, name) for name in ("cases", "annotate", "train", "review", "export")
-        }
+        self._steps: dict[str, Section] = {name: getattr(self, name) for name in STEPS}
         self._sections = [self.header, *self._steps.values(), self.footer]
         self._stale, self._warned = True, False
         self._lay_out()
@@ -95,6 +96,8 @@ class Panel(QWidget):
             session.training,
             session.prediction,
             session.applier,
+            session.adviser,
+            session.quality,
         )
         others: Any = (
             self.stage.changed,
@@ -137,7 +140,7 @@ class Panel(QWidget):
         self.stage.use_tool("paint")
 
     def _job_ended(self, status: JobStatus) -> None:
-        if status.state == "finished" and self.step == "train":
+        if status.state == "finished" and self.step == "train" and self.session.training.kind != "compare":
             self.show_step("review")
 
     def sizeHint(self) -> QSize:

@@ -63,8 +63,15 @@ class AnnotateStep(Section):
             "This case's background holds none of them.",
             editor.confirm_classes,
         )
-        self.known = text(role="note")
-        self.add(text("Paint", "heading"), self.add_class)
+        self.known, self.why = text(role="note"), text(role="note")
+        self.suggest = button(
+            "Suggest a slice",
+            "Goes round the unfinished slices that would teach most.",
+            session.adviser.next_slice,
+            "J",
+            narrow=True,
+        )
+        self.add(text("Paint", "heading"), self.suggest, self.add_class)
         self.add(self.classes)
         self.add(*self.tools.values())
         self.add(self.fill, self.undo)
@@ -72,6 +79,7 @@ class AnnotateStep(Section):
         self.add(self.finish, self.partial)
         self.add(self.complete)
         self.add(self.known)
+        self.add(self.why)
         self.add(self.confirm)
         self._add_more()
         self.column.addStretch(1)
@@ -111,6 +119,8 @@ class AnnotateStep(Section):
         self.partial.setEnabled(ready and bool(canvas and not canvas.whole))
         self.complete.setEnabled(ready)
         self.confirm.setVisible(bool(editor.uncovered))
+        self.suggest.setEnabled(bool(canvas and not canvas.whole))
+        say(self.why, self.session.adviser.slice_text)
         say(self.known, known_text(self.session))
         others = [
             each

@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QFileDialog, QMenu
 from napari_evidential_seg.panel.case_table import CaseTable
 from napari_evidential_seg.panel.controls import Section, say, text, tooltip
 from napari_evidential_seg.panel.forms import FolderForm, LayerForm
+from napari_evidential_seg.panel.suggested import Suggested
 from napari_evidential_seg.stage import Stage
 
 _WELCOME = (
@@ -39,7 +40,9 @@ class CasesStep(Section):
         self.relink = self.button("Find moved scans…", "Name the folder where they are now.", self._relink)
         self.remove = self.button("Take off the list", "No scan or annotation is deleted.", self._remove)
         self.add(self.summary)
-        self.add(self.table, stretch=100)
+        self.suggested = Suggested(session, stage, "cases", "All cases")
+        self.add(*self.suggested.switch)
+        self.add(self.table, self.suggested, stretch=100)
         self.add(self.problems)
         self.add(self.relink, self.remove)
         self.column.addStretch(1)
@@ -50,7 +53,8 @@ class CasesStep(Section):
         say(self.summary, f"{project.root.name}: {training_text(self.session)}" if project else _WELCOME)
         self.summary.setToolTip(tooltip(str(project.root)) if project else "")
         self.add_files.setEnabled(project is not None)
-        self.table.setVisible(project is not None)
+        self.suggested.refresh()
+        self.table.setVisible(project is not None and not self.suggested.is_on)
         problems = [f"{each.cause} {each.remedy}" for each in row.problems] if row else []
         say(self.problems, problems)
         self.relink.setVisible(bool(problems))

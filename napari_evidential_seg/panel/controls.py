@@ -4,10 +4,11 @@ import html
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from evidential_seg.specs.request import DEFAULT_MINUTES
 from evidential_seg.workbench.session import Session
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor, QIcon, QPixmap
-from qtpy.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QComboBox, QDoubleSpinBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 from superqt import QCollapsible
 
 from napari_evidential_seg.stage import Stage
@@ -104,6 +105,13 @@ def say(label: QLabel, lines: str | Sequence[str]) -> None:
     """An empty label takes no room."""
     label.setText(lines if isinstance(lines, str) else "\n".join(lines))
     label.setVisible(bool(lines))
+
+
+def minutes_box(suffix: str, tip: str) -> QDoubleSpinBox:
+    box = QDoubleSpinBox(minimum=0.5, maximum=10_000, value=DEFAULT_MINUTES, decimals=1, suffix=suffix)
+    box.setStyleSheet("min-width: 110px")
+    box.setToolTip(tip)
+    return box
 
 
 def bullets(lines: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Step 5: handing results on, and applying a model to any open image."""
+"""Step 6: handing results on, and applying a model to any open image."""
 
 from collections.abc import Callable
 from functools import partial

@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QSizePolicy, QTableWidget, QTableWidgetItem
 from napari_evidential_seg.panel.case_table import style_as_list
 from napari_evidential_seg.panel.controls import Choices, Section, say, text
 from napari_evidential_seg.panel.drawings import Legend
+from napari_evidential_seg.panel.suggested import Suggested
 from napari_evidential_seg.stage import Stage
 
 _QUEUE_SHOWN = 50
@@ -17,7 +18,8 @@ class ReviewStep(Section):
     def __init__(self, session: Session, stage: Stage) -> None:
         super().__init__(session, stage)
         review, button = session.review, self.button
-        self.quality, self.meaning, self.waiting = text(), text(role="note"), text(role="heading")
+        self.quality, self.meaning = text(), text(role="note")
+        self.suggested = Suggested(session, stage, "review", "Worst first")
         self.outline = Choices(
             "The ensemble or one branch. Key: T", lambda name: stage.choose(outline=name, hidden=False)
         )
@@ -58,7 +60,7 @@ class ReviewStep(Section):
         )
         self.skip = button("Skip", "Sends this case to the end of the queue.", review.skip, "Shift-S")
         self.worst = button(
-            "Open the worst", "The first other case in the queue.", review.open_next, "N", narrow=True
+            "Open next", "The first other case in this list.", review.open_next, "N", narrow=True
         )
         self.queue = QTableWidget(0, 2)
         style_as_list(self.queue)
@@ -76,8 +78,9 @@ class ReviewStep(Section):
         self.add(self.spot)
         self.add(self.reason)
         self.add(self.accept, self.correct, self.skip)
-        self.add(self.waiting, self.worst)
-        self.add(self.queue, stretch=1)
+        self.column.addSpacing(6)
+        self.add(*self.suggested.switch, self.worst)
+        self.add(self.queue, self.suggested, stretch=1)
 
     def refresh(self) -> None:
         prediction, choice = self.session.prediction, self.stage.choice
@@ -91,7 +94,7 @@ class ReviewStep(Section):
         self.outline.select(choice.outline)
         self.overlay.select(choice.overlay)
         self._show_legend()
-        say(self.reason, spots[number - 1].reason if number else "")
+        say(self.reason, spots[number - 1].reason if number else self.session.adviser.slice_text)
         self.compare.setChecked(choice.side_by_side)
         self.hide_all.setChecked(choice.hidden)
         self.compare.setEnabled(prediction.has_branches or choice.side_by_side)
@@ -120,7 +123,9 @@ class ReviewStep(Section):
 
     def _show_queue(self) -> None:
         names, rows = self.session.review.queue, self.session.cases.rows
-        self.waiting.setText(f"{len(names)} to review, worst first")
+        self.suggested.refresh()
+        self.suggested.switch[0].setText(f"Worst first ({len(names)})")
+        self.queue.setVisible(not self.suggested.is_on)
         self.worst.setEnabled(bool(names))
         listed = [(name, f"{rows[name].estimated_dice:.2f}") for name in names[:_QUEUE_SHOWN]]
         if listed != self._listed:

@@ -1,14 +1,15 @@
 """Step 3: training, and watching it."""
 
+from typing import Any
+
 from evidential_seg.specs.methods import METHODS
-from evidential_seg.specs.request import DEFAULT_MINUTES
 from evidential_seg.workbench.session import Session
-from evidential_seg.workbench.session.guide import training_text
-from evidential_seg.workbench.session.monitor import DEVICES
+from evidential_seg.workbench.session.guide import job_text, training_text
+from evidential_seg.workbench.session.monitor import DEVICES, RECIPES
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QProgressBar, QSpinBox, QWidget
 
-from napari_evidential_seg.panel.controls import Choices, Section, bullets, folded, say, text
+from napari_evidential_seg.panel.controls import Choices, Section, bullets, folded, minutes_box, say, text
 from napari_evidential_seg.panel.drawings import Curves
 from napari_evidential_seg.stage import Stage
 
@@ -20,11 +21,7 @@ class TrainStep(Section):
         self.cohort, self.state, self.plan = text(role="note"), text(), text(role="note")
         self.plan.setTextFormat(Qt.TextFormat.RichText)
         self.warnings = text(role="warning")
-        self.minutes = QDoubleSpinBox(
-            minimum=0.5, maximum=10_000, value=DEFAULT_MINUTES, decimals=1, suffix=" min"
-        )
-        self.minutes.setStyleSheet("min-width: 110px")
-        self.minutes.setToolTip("From now to a saved model. Predicting the cases comes after.")
+        self.minutes = minutes_box(" min", "From now to a saved model. Predicting the cases comes after.")
         self.start = self.button(
             "Train",
             "Continues from the last model. It goes on if you close napari.",
@@ -36,7 +33,7 @@ class TrainStep(Section):
         )
         self.resume = self.button("Resume the last run", "With the time that it had left.", training.resume)
         self.predict = self.button(
-            "Predict cases", "Those that the latest model has not predicted.", training.predict
+            "Predict cases", "Those that the model in use has not predicted.", training.predict
         )
         self.bar, self.curves = QProgressBar(maximum=1000, textVisible=False), Curves()
         self.bar.setFixedHeight(10)
@@ -49,7 +46,12 @@ class TrainStep(Section):
         self.column.addStretch(1)
 
     def _advanced(self) -> QWidget:
-        self.method, self.beginning = Choices("How it learns."), Choices("What the run starts from.")
+        self.method = Choices("How it learns.", lambda name: self.refresh())
+        self.about, self._offered = text(role="note"), ""
+        self.beginning, self.scans = Choices("What the run starts from."), Choices("What it learns from.")
+        self.recipe = Choices("The network's size, the patches and the schedule.")
+        self.recipe.offer(RECIPES.items())
+        self.scans.offer([(False, "all scans"), (True, "annotated scans only")])
         self.method.offer((name, spec.title) for name, spec in METHODS.items())
         self.beginning.offer([(False, "the last model"), (True, "scratch")])
         self.device = QComboBox(editable=True)
@@ -65,6 +67,9 @@ class TrainStep(Section):
         form.setContentsMargins(0, 0, 0, 0)
         rows = {
             "Method": self.method,
+            "": self.about,
+            "Recipe": self.recipe,
+            "Learn from": self.scans,
             "Device": self.device,
             "Seed": self.seed,
             "Steps": self.steps,
@@ -78,15 +83,14 @@ class TrainStep(Section):
         training = self.session.training
         status, run = training.status, training.run_status
         say(self.cohort, training_text(self.session) if self.session.project else "")
-        self.start.setEnabled(bool(self.session.cases.names) and not training.is_training)
+        self.start.setEnabled(training.can_train)
         self.stop.setEnabled(training.is_live)
         self.stop.setText("Force stop" if training.stopping else "Stop")
-        say(
-            self.state,
-            f"Run {training.run} · {'Stopping' if training.stopping else status.describe()}"
-            if status
-            else "",
-        )
+        say(self.state, job_text(self.session))
+        if training.method != self._offered:
+            self._offered = training.method
+            self.method.select(training.method)
+        say(self.about, METHODS[self.method.value].description)
         self.bar.setVisible(training.is_live)
         self.bar.setValue(round(1000 * status.phase_fraction) if status and status.is_live else 0)
         say(self.warnings, training.warnings)
@@ -95,11 +99,19 @@ class TrainStep(Section):
         self.resume.setVisible(training.can_resume)
         self.predict.setVisible(training.model is not None and not training.is_live)
 
+    def request(self, minutes: QDoubleSpinBox) -> dict[str, Any]:
+        """The settings that a comparison shares."""
+        return {
+            **({"steps": self.steps.value()} if self.steps.value() else {"minutes": minutes.value()}),
+            "recipe": self.recipe.value,
+            "device": self.device.currentText().strip(),
+            "seed": self.seed.value(),
+        }
+
     def _start(self) -> None:
         self.session.training.start(
-            **({"steps": self.steps.value()} if self.steps.value() else {"minutes": self.minutes.value()}),
+            **self.request(self.minutes),
             method=self.method.value,
-            device=self.device.currentText().strip(),
-            seed=self.seed.value(),
+            labelled_only=self.scans.value,
             from_scratch=self.beginning.value,
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from evidential_seg.project.predictions import MASK
+from evidential_seg.review.slices import Slice
 from evidential_seg.review.spots import Spot
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.workbench.session import Session
@@ -46,6 +47,7 @@ class Stage:
         self.planes.going_solid.connect(lambda: self.draw(solid=True))
         session.scans.opened.connect(self._begin)
         session.prediction.changed.connect(self._follow_method)
+        session.adviser.slice_chosen.connect(self._go_to_slice)
         session.prediction.spot_chosen.connect(self._go_to)
         for signal in (
             session.editor.loaded,
@@ -181,6 +183,15 @@ class Stage:
         reach = np.array(self.viewer.canvas.viewbox_size(self.viewer.layers)) / camera.zoom / 2
         if (np.abs(place - camera.center[-2:]) > reach).any():
             camera.center = (0, *place)
+
+    def _go_to_slice(self, chosen: Slice) -> None:
+        if turn := self.planes.turn:
+            if (plane := turn.orientation.order.index(chosen.axis)) != self.planes.plane:
+                self.planes.show(plane)
+            i, j, k = (
+                chosen.index if axis == chosen.axis else n // 2 for axis, n in enumerate(turn.grid.shape)
+            )
+            self.planes.go_to(turn.orientation.apply_index((i, j, k)))
 
     def _view_events(self) -> list[Any]:
         dims = self.viewer.dims.events

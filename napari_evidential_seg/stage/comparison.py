@@ -39,6 +39,7 @@ class Comparison:
     def show(self, scan: Scan, solid: bool) -> None:
         volumes, classes, panes = self._session.prediction.volumes, self._session.classes.all, self.panes()
         turn, looks, starting = Turn(scan.case.grid), {}, not self.pool.layers
+        view = self._view() if starting else None
         for pane in panes:
             looks[f"{pane.name} image"] = channel_look(
                 scan.channels[0], turn, name=f"{pane.title}: image", visible=True, solid=solid
@@ -60,17 +61,30 @@ class Comparison:
             if layer.visible and layer not in shown:
                 self._covered.append(layer)
                 layer.visible = False
-        if starting:
+        if view:
             for layer in shown[2::_LAYERS_IN_A_PANE]:
                 title_bar = layer.name_overlay
                 title_bar.visible, title_bar.font_size, title_bar.position = True, 9, "top_left"
             self._viewer.canvas.grid.update({"stride": _LAYERS_IN_A_PANE, "enabled": True})
-            self._viewer.reset_view()
+            self._restore(*view)
 
     def end(self) -> None:
         if self.pool.layers:
+            view = self._view()
             self._viewer.canvas.grid.update({"enabled": False, "stride": 1})
             self.pool.clear()
             while self._covered:
                 self._covered.pop().visible = True
-            self._viewer.reset_view()
+            self._restore(*view)
+
+    def _view(self) -> tuple[tuple[float, ...], float]:
+        """The centre, and how far the user has zoomed in on the whole picture."""
+        camera = self._viewer.scene.camera
+        centre, zoom = camera.center, camera.zoom
+        self._viewer.fit_to_view()
+        return centre, zoom / camera.zoom
+
+    def _restore(self, centre: tuple[float, ...], closeness: float) -> None:
+        self._viewer.fit_to_view()
+        camera = self._viewer.scene.camera
+        camera.center, camera.zoom = centre, camera.zoom * closeness

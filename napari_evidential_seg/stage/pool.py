@@ -32,8 +32,10 @@ class LayerPool:
                 self._viewer.layers.insert(place, self.layers[key])
 
     def clear(self) -> None:
-        for key in list(self.layers):
-            self._remove(key)
+        if self.layers:
+            with self._viewer.layers.batched_update():  # Or napari collects garbage after each.
+                for key in list(self.layers):
+                    self._remove(key)
 
     def _remove(self, key: str) -> None:
         layer, _ = self.layers.pop(key), self._looks.pop(key)

@@ -19,8 +19,10 @@ set(MODULE_PYTHON_SCRIPTS
   EvidentialSegLib/panel/import_options.py
   EvidentialSegLib/panel/main.py
   EvidentialSegLib/panel/pickers.py
+  EvidentialSegLib/panel/quality.py
   EvidentialSegLib/panel/review.py
   EvidentialSegLib/panel/segment_editor.py
+  EvidentialSegLib/panel/suggested.py
   EvidentialSegLib/panel/train.py
   EvidentialSegLib/scene/__init__.py
   EvidentialSegLib/scene/annotation.py

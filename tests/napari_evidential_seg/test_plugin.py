@@ -65,7 +65,7 @@ def test_sample_data_is_a_project_ready_to_train(user, tmp_path, monkeypatch):
 
 def test_every_step_fits_a_small_screen_and_the_table_sorts(user, trained_copy):
     user.drop(trained_copy.root)
-    for step in ("annotate", "train", "review", "export", "cases"):
+    for step in ("annotate", "train", "review", "quality", "export", "cases"):
         user.panel.show_step(step)
         user.wait()
         area: QScrollArea = user.panel.tabs.currentWidget()

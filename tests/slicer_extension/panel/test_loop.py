@@ -40,7 +40,7 @@ def test_twice_round_the_loop(app, user, cohort, tmp_path):
     assert not user.panel.train.curves.widget.pixmap.isNull()
 
     worst = min(user.session.review.queue, key=lambda name: user.session.cases.rows[name].estimated_dice)
-    user.press("Open the worst")
+    user.press("Open next")
     assert user.session.scans.name == worst
     case, nodes = project.cases.get(worst), user.stage.case.results.nodes
     for layer in ("mask", "conservative", "progressive", "fusion"):
@@ -53,7 +53,7 @@ def test_twice_round_the_loop(app, user, cohort, tmp_path):
     user.key("Shift+D")
     predicted[2:4, 2:4, 2] = 2
     np.testing.assert_array_equal(user.saved(), predicted)
-    user.press("Open the worst")
+    user.press("Open next")
     skipped = user.session.scans.name
     user.press("Skip")
     accepted = project.cases.get(user.session.scans.name)

@@ -18,7 +18,9 @@
 | `.editor` | `editor`, `canvas` | its annotation: what is known, autosave, revisions |
 | `.training` | `monitor` | the live job, whoever started it: plan, progress, curves |
 | `.prediction` | `prediction`, `layers` | the open case's predicted layers and doubtful spots |
+| `.adviser` | `adviser` | the cases and slices to annotate or review next, and why |
 | `.review` | `review` | the queue, and Accept, Correct, Skip |
+| `.quality` | `quality`, `tables` | the trend, validation, runs, comparisons and regions |
 | `.applier` | `applier` | a saved model on any image, with or without a project |
 | `next_step(session)` | `guide` | what the user should do now |
 

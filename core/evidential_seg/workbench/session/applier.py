@@ -12,6 +12,7 @@ from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.launch import Interpreter
 from evidential_seg.jobs.status import JobStatus
 from evidential_seg.project.cases import Case, Catalogue
+from evidential_seg.project.label_files import read_layer
 from evidential_seg.project.outputs import OutputFolder
 from evidential_seg.project.predictions import MASK
 from evidential_seg.specs.classes import LabelClass
@@ -24,7 +25,6 @@ from evidential_seg.volumes.writing import write_volume
 from evidential_seg.workbench.predicting import Model
 from evidential_seg.workbench.session.context import Context, Part, verb
 from evidential_seg.workbench.session.layers import Layer, layers_of
-from evidential_seg.workbench.session.prediction import read_layer
 
 _LANE = "apply"
 _LOOK_SECONDS = 0.3

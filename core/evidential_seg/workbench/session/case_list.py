@@ -24,7 +24,12 @@ class CaseList(Part):
         """The cases that can be opened."""
 
     def with_annotation(self, *statuses: str) -> list[str]:
-        return [name for name in self.names if self.rows[name].annotation in statuses]
+        """Those that are set aside are left out."""
+        rows = (self.rows[name] for name in self.names)
+        return [row.name for row in rows if row.annotation in statuses and not row.validation]
+
+    def set_aside(self) -> list[CaseState]:
+        return [row for row in self.rows.values() if row.validation]
 
     def reset(self) -> None:
         self._context.background.forget(_LANE)
@@ -53,7 +58,9 @@ class CaseList(Part):
 
 
 def state_text(row: CaseState) -> str:
-    """One word for the table."""
+    """A word or two for the table."""
+    if row.validation:
+        return "set aside"
     if row.annotation != "none":
         return row.annotation
     return "predicted" if row.predicted_by else "problem" if row.problems else "new"

@@ -33,6 +33,8 @@ DOUBT = Scale(
     ),
 )
 """Transparent where the model is sure, and never so dense that the anatomy is lost."""
+REGION = Scale("region", ("outside", "inside"), ((0.0, (0.0, 0.8, 0.6, 0.0)), (1.0, (0.0, 0.8, 0.6, 0.25))))
+"""A calm tint, for a map that marks a region and is no degree of doubt."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,10 @@ def layers_of(method: str) -> tuple[Layer, ...]:
     return (
         Layer(MASK, *words, "mask", UNCERTAINTY),
         *(Layer(b.name, b.title, b.description, "branch", own.get(b.name)) for b in spec.branches),
-        *(Layer(each.name, each.title, each.description, "map") for each in spec.maps),
+        *(
+            Layer(m.name, m.title, m.description, "map", scale=DOUBT if m.is_doubt else REGION)
+            for m in spec.maps
+        ),
     )
 
 

@@ -1,7 +1,7 @@
 """Starting, watching and stopping the project's job. It also finds a run that any other program started."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,9 @@ from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.status import JobStatus
 from evidential_seg.specs import events
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.methods import METHODS, method_spec
 from evidential_seg.specs.model import ModelMetadata, read_model_metadata
+from evidential_seg.specs.request import TrainRequest
 from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.context import Context, Part, remarks, verb
@@ -20,6 +22,7 @@ from evidential_seg.workbench.session.editor import LANE as SAVING
 from evidential_seg.workbench.session.editor import Editor
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
+RECIPES = {"auto": "fitted to the time", "paper": "the paper's (needs a GPU)"}
 
 _LANE = "job"
 _LOOK_SECONDS = 0.4
@@ -32,6 +35,7 @@ class _Look:
     status: JobStatus | None
     news: list[events.Event]
     model: ModelMetadata | None
+    kind: str
 
 
 class Monitor(Part):
@@ -53,7 +57,9 @@ class Monitor(Part):
         self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
         """That run's (step, value) points for each loss."""
         self.model: ModelMetadata | None = None
-        """The project's latest."""
+        """The one in use: the latest, unless the user went back."""
+        self.kind = "train"
+        """Of the job that `status` is about: "train", "refresh" or "compare"."""
         self.stopping = False
         self._starting = self._predict_after_stop = False
         self._device = "auto"
@@ -66,9 +72,34 @@ class Monitor(Part):
     @property
     def is_training(self) -> bool:
         """While it only predicts, a new run may be started."""
-        return self._starting or bool(
+        return (self._starting and self.kind == "train") or bool(
             self.run_status and self.run_status.is_live and not self.run_status.trained
         )
+
+    @property
+    def is_comparing(self) -> bool:
+        return self.kind == "compare" and self.is_live
+
+    @property
+    def can_train(self) -> bool:
+        """Also whether any other job may be started."""
+        return bool(self._cases.names) and not (self._starting or self.is_training or self.is_comparing)
+
+    @property
+    def method(self) -> str:
+        """The one to offer first: training continues only within a method."""
+        return self.model.plan.method if self.model else TrainRequest.model_fields["method"].default
+
+    @property
+    def rivals(self) -> list[tuple[tuple[str, ...], str]]:
+        """Choices for `compare`, with their titles."""
+        ours, others = self.method, [name for name in METHODS if name != self.method]
+        title = method_spec(ours).title
+        return [
+            *([((), "Do the unlabelled scans help?")] if method_spec(ours).uses_unlabelled else []),
+            *(((ours, name), f"{title} against {METHODS[name].title}") for name in others),
+            ((ours, *others), f"All {len(METHODS)} methods"),
+        ]
 
     @property
     def can_resume(self) -> bool:
@@ -85,18 +116,40 @@ class Monitor(Part):
     def start(self, **request: Any) -> None:
         """Takes `minutes` or `steps`, and `method`, `device` or any other option of `Project.train`."""
         project, self._device = self._context.project, request.get("device", "auto")
-        self._launch(lambda: project.train(background=True, **request))
+        self._launch("train", lambda: project.train(background=True, **request))
 
     @verb
     def resume(self) -> None:
         project = self._context.project
-        self._launch(lambda: project.resume(background=True))
+        self._launch("train", lambda: project.resume(background=True))
 
     @verb
     def predict(self) -> None:
         """Brings every case's prediction up to date. It happens by itself after training."""
         project = self._context.project
-        self._launch(lambda: project.predict(device=self._device, background=True))
+        self._launch("refresh", lambda: project.predict(device=self._device, background=True))
+
+    @verb
+    def validate(self) -> None:
+        """Scores each run on the cases that are set aside."""
+        project = self._context.project
+        if not self._cases.set_aside():
+            raise UserError("No case is set aside.", "Set some patients aside first.")
+        self._launch("refresh", lambda: project.validate(device=self._device, background=True))
+
+    @verb
+    def use_model(self, run: int) -> None:
+        """The cases are predicted with that run's model, and training continues from it."""
+        project = self._context.project
+        self._launch("refresh", lambda: project.use_model(run, device=self._device, background=True))
+
+    @verb
+    def compare(self, methods: Sequence[str], **request: Any) -> None:
+        """`methods` is one of `rivals`. `request` is as for `start`, and holds for each method."""
+        project = self._context.project
+        if not self._cases.set_aside():
+            raise UserError("There is nothing to score the methods on.", "Set some patients aside first.")
+        self._launch("compare", lambda: project.compare(methods, background=True, **request))
 
     @verb
     def stop(self) -> None:
@@ -120,7 +173,7 @@ class Monitor(Part):
         project, watch = self._context.project, self._watch
         self._run(_LANE, lambda: watch.look(project), self._show)
 
-    def _launch(self, start: Callable[[], Job]) -> None:
+    def _launch(self, kind: str, start: Callable[[], Job | None]) -> None:
         project, watch = self._context.project, self._watch
 
         def failed(error: BaseException) -> None:
@@ -128,12 +181,12 @@ class Monitor(Part):
             self.changed.emit()
             self._context.messages.fail(error)
 
-        def started(job: Job) -> None:
+        def started(job: Job | None) -> None:
             self._run(
                 _LANE, lambda: watch.look(project, job), lambda look: self._show(look, fresh=True), failed
             )
 
-        self._starting = True
+        self._starting, self.kind = True, kind
         self._editor.flush()
         self._run(SAVING, start, started, failed)  # Behind any save, so that the run's snapshot holds it.
         self.changed.emit()
@@ -150,6 +203,7 @@ class Monitor(Part):
             look.model,
         )
         self._starting &= not fresh
+        self.kind = self.kind if self._starting else look.kind
         for event in look.news:
             for name, loss in event.losses.items() if isinstance(event, events.Progress) else ():
                 self.curves[name].append((event.step, loss))  # type: ignore[union-attr]
@@ -177,6 +231,7 @@ class _Watch:
     def __init__(self) -> None:
         self._run: Job | None = None
         self._other: Job | None = None
+        self._kind = ""
 
     def look(self, project: Project, started: Job | None = None) -> _Look:
         news: list[events.Event] = []
@@ -189,10 +244,17 @@ class _Watch:
         elif started or not (self._other and self._other.status().is_live):
             live = started or project.live_job()
             if live and live.folder.parent != project.runs.folder:
-                self._other = Job(live.folder)
+                self._other, self._kind = Job(live.folder), live.task.kind
         if self._other:
             status = self._other.poll(lambda event, _: news.append(event))
         model = None
         with suppress(UserError):
             model = read_model_metadata(project.runs.latest_model_path())
-        return _Look(run.number if run else None, run_status, status, news, model)
+        return _Look(
+            run.number if run else None,
+            run_status,
+            status,
+            news,
+            model,
+            self._kind if self._other else "train",
+        )

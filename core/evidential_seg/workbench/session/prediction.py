@@ -6,21 +6,16 @@ they stay wanted from case to case. On `changed`, draw exactly the `volumes`.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
-import nibabel as nib
-import numpy as np
 from psygnal import Signal
 
 from evidential_seg.project.cases import Case
+from evidential_seg.project.label_files import read_layer
 from evidential_seg.project.predictions import MASK, PredictionRecord
 from evidential_seg.project.store import Store
 from evidential_seg.review.spots import Spot, doubtful_spots
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import UNCERTAINTY
-from evidential_seg.volumes.grid import Grid
-from evidential_seg.volumes.reading import blaming
-from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session.context import Context, Part, verb
 from evidential_seg.workbench.session.layers import Layer, ceiling, layers_of
@@ -31,13 +26,6 @@ CALM = (MASK, UNCERTAINTY)
 
 _LANE = "prediction"
 _LOOK_SECONDS = 0.5
-
-
-def read_layer(path: Path, grid: Grid) -> Volume:
-    """As stored: scaling a map to lie between 0 and 1 would take four times the memory."""
-    with blaming(Source(path=path)):
-        stored = nib.load(path).dataobj.get_unscaled()  # type: ignore[attr-defined]
-        return Volume(np.reshape(stored, grid.shape, order="F"), grid)
 
 
 class Prediction(Part):

@@ -5,6 +5,7 @@ from psygnal import Signal
 from evidential_seg.project.predictions import MASK
 from evidential_seg.review.queue import worst_first
 from evidential_seg.specs.errors import UserError
+from evidential_seg.workbench.session.adviser import Adviser
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.context import Context, Part, verb
 from evidential_seg.workbench.session.editor import Editor
@@ -17,16 +18,25 @@ class Review(Part):
     """The prediction is on the canvas: show the painting tools."""
 
     def __init__(
-        self, context: Context, cases: CaseList, scans: Scans, editor: Editor, prediction: Prediction
+        self,
+        context: Context,
+        cases: CaseList,
+        scans: Scans,
+        editor: Editor,
+        prediction: Prediction,
+        adviser: Adviser,
     ) -> None:
         super().__init__(context)
         self._cases, self._scans, self._editor, self._prediction = cases, scans, editor, prediction
+        self._adviser = adviser
         self._skipped: list[str] = []
 
     @property
     def queue(self) -> list[str]:
-        """Predicted cases that are not complete. It changes with `cases.changed`."""
-        rows = (row for row in self._cases.rows.values() if row.annotation != "complete")
+        """Predicted cases, but for those complete or set aside. It changes with `cases.changed`."""
+        rows = (
+            row for row in self._cases.rows.values() if row.annotation != "complete" and not row.validation
+        )
         return worst_first(
             {r.name: r.estimated_dice for r in rows if r.estimated_dice is not None}, self._skipped
         )
@@ -36,10 +46,13 @@ class Review(Part):
         return bool(self._prediction.record and self._editor.canvas and not self._scans.loading)
 
     def open_next(self) -> None:
-        """The worst case other than the open one."""
+        """The worst case other than the open one or, while this step lists them, the first suggested."""
         names = [name for name in self.queue if name != self._scans.name]
+        if follows := "review" in self._adviser.shown_in:
+            first = [each.case for each in self._adviser.cases if each.case not in self._skipped]
+            names.sort(key=lambda name: first.index(name) if name in first else len(first))
         if names:
-            self._scans.open(names[0], following=next(iter(names[1:]), None))
+            (self._adviser if follows else self._scans).open(names[0], next(iter(names[1:]), None))
         else:
             self._context.messages.tell("No other case is waiting for review.")
 

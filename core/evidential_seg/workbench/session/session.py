@@ -16,6 +16,7 @@ from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.copying import add_volumes
 from evidential_seg.workbench.exporting import Exported
 from evidential_seg.workbench.project import Project
+from evidential_seg.workbench.session.adviser import Adviser
 from evidential_seg.workbench.session.applier import Applier
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.class_list import ClassList
@@ -24,6 +25,7 @@ from evidential_seg.workbench.session.editor import LANE as SAVING
 from evidential_seg.workbench.session.editor import Editor
 from evidential_seg.workbench.session.monitor import Monitor
 from evidential_seg.workbench.session.prediction import Prediction
+from evidential_seg.workbench.session.quality import Quality
 from evidential_seg.workbench.session.review import Review
 from evidential_seg.workbench.session.scans import Scans
 from evidential_seg.workbench.synthetic import CLASSES, write_cohort
@@ -62,7 +64,9 @@ class Session(Part):
         self.editor = Editor(context, self.scans, self.classes)
         self.training = Monitor(context, self.cases, self.editor)
         self.prediction = Prediction(context, self.scans)
-        self.review = Review(context, self.cases, self.scans, self.editor, self.prediction)
+        self.adviser = Adviser(context, self.cases, self.scans, self.editor, self.training, self.prediction)
+        self.review = Review(context, self.cases, self.scans, self.editor, self.prediction, self.adviser)
+        self.quality = Quality(context, self.cases, self.classes, self.scans, self.training)
         self.applier = Applier(context)
         self._progress = ""
         self.editor.saved.connect(self._case_saved)
@@ -90,6 +94,8 @@ class Session(Part):
         if self.project:
             for part in (self.editor, self.cases, self.classes, self.training, self.prediction):
                 part.poll()
+            self.adviser.poll()
+            self.quality.poll()
         self.applier.poll()
         self._show_busy()
 
@@ -211,7 +217,7 @@ class Session(Part):
         self.scans.close()
         self._context.opened = None
         self.classes.refresh()
-        for part in (self.cases, self.training, self.review):
+        for part in (self.cases, self.training, self.review, self.adviser, self.quality):
             part.reset()
 
     def _adopt(self, project: Project) -> None:

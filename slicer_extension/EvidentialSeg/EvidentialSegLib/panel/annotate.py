@@ -45,10 +45,17 @@ class AnnotateTab:
         complete = button(
             "Case is complete", editor.complete, "All that is unpainted is background", "Shift+D"
         )
+        self._suggest = button(
+            "Suggest a slice",
+            self._session.adviser.next_slice,
+            "Goes round the unfinished slices that would teach most",
+            "J",
+        )
         title = qt.QLabel("The slice is finished in view")
         self._for_case = column(
             row(title, *self.finished.values(), stretched=title),
             row(
+                self._suggest,
                 button("Use strokes only", editor.use_partial, "Train on the paint; the rest is unknown"),
                 complete,
             ),
@@ -63,9 +70,10 @@ class AnnotateTab:
         self.keys: dict[str, Callable[[], object]] = {
             "D": self._finish_under_mouse,
             "Shift+D": complete.click,
+            "J": self._suggest.click,
         }
         self._is_active = False
-        for signal in (editor.changed, self._session.classes.changed):
+        for signal in (editor.changed, self._session.classes.changed, self._session.adviser.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -148,7 +156,8 @@ class AnnotateTab:
     def _refresh(self) -> None:
         editor = self._session.editor
         self._for_case.setEnabled(editor.canvas is not None)
-        self._known.setText(known_text(self._session))
+        self._known.setText(f"{known_text(self._session)}\n{self._session.adviser.slice_text}".strip())
+        self._suggest.setEnabled(bool(editor.canvas and not editor.canvas.whole))
         self._confirm.setVisible(bool(editor.uncovered))
         self._undo.setEnabled(editor.can_undo_bulk)
         self.revisions.offer(milestones(editor.history))

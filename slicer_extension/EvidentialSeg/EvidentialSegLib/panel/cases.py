@@ -24,6 +24,7 @@ from .controls import (
 )
 from .import_options import ImportOptions
 from .pickers import ChannelPickers
+from .suggested import Suggested
 
 _COLUMNS = ("Case", "State", "Est. Dice", "Problem")
 
@@ -35,6 +36,7 @@ class CasesTab:
         self._path, self._problems = label(), label(style=WARNING_STYLE)
         self.options = ImportOptions()
         self.table = self._make_table()
+        self.suggested = Suggested(session, "cases", self.table)
         self._for_project = row(
             self._folder_button("Add masks…", "Choose a folder of masks", self._add_masks),
             self._folder_button("Relink…", "Choose the folder to which the scans have moved", session.relink),
@@ -49,8 +51,8 @@ class CasesTab:
         )
         self.widget = column(
             opening,
-            self._path,
-            self.table,
+            row(self._path, self.suggested.switch, stretched=self._path),
+            self.suggested.widget,
             self._for_project,
             self._problems,
             self._make_scene_section(),

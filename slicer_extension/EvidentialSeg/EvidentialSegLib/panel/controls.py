@@ -32,6 +32,15 @@ def check_box(text: str, action: Callable[[bool], object], tip: str = "") -> Wid
     return made
 
 
+def minutes_box(suffix: str, minutes: float) -> Widget:
+    made = qt.QDoubleSpinBox()
+    made.setRange(0.5, 10_000)
+    made.setDecimals(1)
+    made.setValue(minutes)
+    made.setSuffix(suffix)
+    return made
+
+
 def label(text: str = "", style: str = "") -> Widget:
     """Never markup: it may hold the user's names."""
     made = qt.QLabel(text)

@@ -1,4 +1,4 @@
-"""Step 5: handing on masks or the model, and applying a model to any volume in the scene."""
+"""Step 6: handing on masks or the model, and applying a model to any volume in the scene."""
 
 from pathlib import Path
 
@@ -62,7 +62,7 @@ class ExportTab:
     def _refresh(self) -> None:
         latest, is_live = self._session.training.model, self._session.applier.is_live
         channels = self._file_channels or (latest.channels if latest else ())
-        name = self._file.name if self._file else "the project's latest" if latest else "none yet"
+        name = self._file.name if self._file else "the project's" if latest else "none yet"
         self._model.setText(f"Model: {name}")
         self._exporting.setEnabled(self._session.project is not None)
         self._latest.setEnabled(bool(self._file and latest))

@@ -6,6 +6,7 @@ import qt
 from evidential_seg.jobs.status import JobStatus
 from evidential_seg.workbench.session import Session, next_step
 from evidential_seg.workbench.session.context import Message
+from evidential_seg.workbench.session.guide import STEPS
 
 from ..scene.stage import Stage
 from .annotate import AnnotateTab
@@ -14,10 +15,10 @@ from .controls import WARNING_STYLE, button, column, label, row, say
 from .engine_box import EngineBox
 from .export import ExportTab
 from .header import Header
+from .quality import QualityTab
 from .review import ReviewTab
 from .train import TrainTab
 
-_STEPS = ("cases", "annotate", "train", "review", "export")
 _TICK_MS = 50
 _THREAD_SECONDS = 0.02
 _MESSAGE_STYLES = {
@@ -36,10 +37,11 @@ class Panel:
         self.annotate = AnnotateTab(stage)
         self.train = TrainTab(session, self.engine)
         self.review = ReviewTab(stage)
+        self.quality = QualityTab(session, self.train)
         self.export = ExportTab(session, self.engine)
         self.header = Header(stage, self.cases.order)
         self._tabs = qt.QTabWidget()
-        for step in _STEPS:
+        for step in STEPS:
             self._tabs.addTab(getattr(self, step).widget, step.capitalize())
         self._hint, self.message = label(), label()
         self._go = button(
@@ -59,10 +61,10 @@ class Panel:
 
     @property
     def _step(self) -> str:
-        return _STEPS[self._tabs.currentIndex]
+        return STEPS[self._tabs.currentIndex]
 
     def show_step(self, step: str) -> None:
-        self._tabs.setCurrentIndex(_STEPS.index(step))
+        self._tabs.setCurrentIndex(STEPS.index(step))
 
     def tick(self) -> None:
         """Runs whichever module is showing, so that edits made in the plain Segment Editor are saved too."""
@@ -114,10 +116,11 @@ class Panel:
 
     def _tab_changed(self) -> None:
         self.annotate.set_active(self._is_entered and self._step == "annotate")
+        self.quality.set_active(self._is_entered and self._step == "quality")
         self._show_hint()
 
     def _job_ended(self, status: JobStatus) -> None:
-        if status.state == "finished" and self._step == "train":
+        if status.state == "finished" and self._step == "train" and self.session.training.kind != "compare":
             self.show_step("review")
 
     def _show_hint(self) -> None:

@@ -10,6 +10,7 @@ from evidential_seg.workbench.session.guide import prediction_text
 
 from ..scene.stage import Stage
 from .controls import Choice, Widget, button, check_box, column, form, label, row, say
+from .suggested import Suggested
 
 _QUEUE_SHOWN = 50
 
@@ -22,6 +23,7 @@ class ReviewTab:
         self._about, self._meaning, self.spot, self._waiting = label(), label(), label(), label()
         self._queued: list[tuple[str, str]] = []
         self.queue = qt.QListWidget()
+        self.queue.setToolTip("The lowest estimated Dice first")
         self.queue.itemClicked.connect(lambda: session.scans.open(self._queued[self.queue.currentRow][0]))
         self._for_prediction = column(
             self._make_look(),
@@ -33,10 +35,16 @@ class ReviewTab:
                 self._keyed("Skip", review.skip, "Sends the case to the end of the queue", "Shift+S"),
             ),
         )
-        self._worst = button("Open the worst", review.open_next)
-        waiting = row(self._waiting, self._worst, stretched=self._waiting)
-        self.widget = column(self._about, self._for_prediction, waiting, self.queue, margin=6)
-        for signal in (session.prediction.changed, session.training.changed, stage.changed):
+        self._worst = button("Open next", review.open_next, "The first other case in this list")
+        self.suggested = Suggested(session, "review", self.queue)
+        waiting = row(self._waiting, self.suggested.switch, self._worst, stretched=self._waiting)
+        self.widget = column(self._about, self._for_prediction, waiting, self.suggested.widget, margin=6)
+        for signal in (
+            session.prediction.changed,
+            session.training.changed,
+            session.adviser.changed,
+            stage.changed,
+        ):
             signal.connect(self._refresh)
         for signal in (session.cases.changed, session.scans.opened):
             signal.connect(self._show_queue)
@@ -94,7 +102,7 @@ class ReviewTab:
         )
         self._side_by_side.setEnabled(look.side_by_side or prediction.has_branches)
         if not prediction.spot_number:
-            say(self.spot, "")
+            say(self.spot, self._session.adviser.slice_text)
 
     def _show_queue(self) -> None:
         names, rows = self._session.review.queue, self._session.cases.rows
@@ -103,7 +111,7 @@ class ReviewTab:
             self._queued = queued
             self.queue.clear()
             self.queue.addItems([text for _, text in queued])
-        self._waiting.setText(f"{len(names)} to review, worst estimated Dice first")
+        self._waiting.setText(f"{len(names)} to review")
         self._worst.setEnabled(bool(names))
         here = self._session.scans.name
         self.queue.setCurrentRow(names.index(here) if here in names[:_QUEUE_SHOWN] else -1)

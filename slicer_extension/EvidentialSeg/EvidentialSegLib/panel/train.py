@@ -1,13 +1,14 @@
 """Step 3: how long to train, and how it goes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import qt
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.request import DEFAULT_MINUTES
 from evidential_seg.workbench.session import Session
-from evidential_seg.workbench.session.guide import training_text
-from evidential_seg.workbench.session.monitor import DEVICES
+from evidential_seg.workbench.session.guide import job_text, training_text
+from evidential_seg.workbench.session.monitor import DEVICES, RECIPES
 
 from .controls import (
     WARNING_STYLE,
@@ -17,6 +18,7 @@ from .controls import (
     column,
     form,
     label,
+    minutes_box,
     row,
     say,
     section,
@@ -28,15 +30,11 @@ from .engine_box import EngineBox
 class TrainTab:
     def __init__(self, session: Session, engine: EngineBox) -> None:
         self._session, self._engine, training = session, engine, session.training
-        self.minutes = qt.QDoubleSpinBox()
-        self.minutes.setRange(0.5, 10_000)
-        self.minutes.setDecimals(1)
-        self.minutes.setValue(DEFAULT_MINUTES)
-        self.minutes.setSuffix(" minutes")
-        self._train = self._job_button("Train", self._start, "It goes on if you close Slicer")
+        self.minutes = minutes_box(" minutes", DEFAULT_MINUTES)
+        self._train = self.job_button("Train", self._start, "It goes on if you close Slicer")
         self._stop = button("Stop", training.stop, "Keeps the model so far")
-        self._resume = self._job_button("Resume", training.resume, "Goes on with the run that was cut short")
-        self._predict = self._job_button(
+        self._resume = self.job_button("Resume", training.resume, "Goes on with the run that was cut short")
+        self._predict = self.job_button(
             "Predict cases", training.predict, "Brings every prediction up to date"
         )
         self._data, self._plan, self._warnings = label(), label(), label(style=WARNING_STYLE)
@@ -59,7 +57,12 @@ class TrainTab:
         self._refresh()
 
     def _make_advanced(self) -> Widget:
-        self.method = Choice([(name, spec.title) for name, spec in METHODS.items()])
+        self.method = Choice(
+            [(name, spec.title) for name, spec in METHODS.items()], lambda name: self._refresh()
+        )
+        self._about, self._offered = label(), ""
+        self.recipe = Choice(list(RECIPES.items()))
+        self._labelled_only = qt.QCheckBox("Leave out the unlabelled scans")
         self.device = Choice([(name, name) for name in DEVICES])
         self.seed, self.steps, self.afresh = (
             qt.QSpinBox(),
@@ -72,29 +75,44 @@ class TrainTab:
         self.steps.valueChanged.connect(lambda: self.minutes.setEnabled(not self.steps.value))
         fields = form(
             ("Method", self.method.widget),
+            ("", self._about),
+            ("Recipe", self.recipe.widget),
             ("Device", self.device.widget),
             ("Seed", self.seed),
             ("Steps", self.steps),
             ("", self.afresh),
+            ("", self._labelled_only),
         )
         return section("Advanced", fields, row(self._resume, self._predict))
 
-    def _job_button(self, text: str, action: Callable[[], object], tip: str) -> Widget:
+    def job_button(self, text: str, action: Callable[[], object], tip: str) -> Widget:
         return button(text, lambda: self._engine.require() and action(), tip)
+
+    def request(self, minutes: Widget) -> dict[str, Any]:
+        """The settings that a comparison shares."""
+        return {
+            **({"steps": self.steps.value} if self.steps.value else {"minutes": minutes.value}),
+            "recipe": self.recipe.value,
+            "device": self.device.value,
+            "seed": self.seed.value,
+        }
 
     def _start(self) -> None:
         self._session.training.start(
-            **({"steps": self.steps.value} if self.steps.value else {"minutes": self.minutes.value}),
+            **self.request(self.minutes),
             method=self.method.value,
-            device=self.device.value,
-            seed=self.seed.value,
+            labelled_only=self._labelled_only.checked,
             from_scratch=self.afresh.checked,
         )
 
     def _refresh(self) -> None:
         training, is_open = self._session.training, self._session.project is not None
         self._data.setText(training_text(self._session) if is_open else "No project is open.")
-        self._train.setEnabled(is_open and not training.is_training)
+        if training.method != self._offered:
+            self._offered = training.method
+            self.method.select(training.method)
+        self._about.setText(METHODS[self.method.value or training.method].description)
+        self._train.setEnabled(training.can_train)
         self._stop.setEnabled(training.is_live)
         self._stop.setText("Stop now" if training.stopping else "Stop")
         self._resume.setEnabled(training.can_resume)
@@ -102,7 +120,7 @@ class TrainTab:
         self.progress.setVisible(training.status is not None)
         if training.status:
             self.progress.setValue(round(100 * training.status.phase_fraction))
-            self.progress.setFormat(training.status.describe())
+            self.progress.setFormat(job_text(self._session))
         say(
             self._plan,
             "\n".join(f"• {line}" for line in training.run_status.plan) if training.run_status else "",

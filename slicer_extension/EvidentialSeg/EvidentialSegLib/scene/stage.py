@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import slicer
 import vtk
 from evidential_seg.project.predictions import MASK
+from evidential_seg.review.slices import Slice
 from evidential_seg.review.spots import Spot
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.workbench.session import Session
@@ -75,6 +76,7 @@ class Stage:
         session.prediction.changed.connect(self._follow_method)
         session.classes.changed.connect(self._show_prediction)
         session.prediction.spot_chosen.connect(self._go_to)
+        session.adviser.slice_chosen.connect(self._go_to_slice)
         session.applier.finished.connect(_show_applied)
         self._scene = slicer.mrmlScene
         self._observers = [
@@ -194,6 +196,13 @@ class Stage:
     def _go_to(self, spot: Spot) -> None:
         if self.case:
             views.jump(self.case.lattice.world(spot.index, self.case.reference))
+
+    def _go_to_slice(self, chosen: Slice) -> None:
+        """The view that lies along it shows the slice, and the others cross its middle."""
+        if self.case:
+            index = [size // 2 for size in self.case.lattice.grid.shape]
+            index[chosen.axis] = chosen.index
+            views.jump(self.case.lattice.world(index, self.case.reference))
 
     def _scene_closing(self, scene: Node, event: str) -> None:
         self.session.scans.close()
