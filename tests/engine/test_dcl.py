@@ -1,5 +1,6 @@
 from math import e, log
 
+import numpy as np
 import pytest
 import torch
 from evidential_seg.engine.methods import build_method
@@ -7,7 +8,7 @@ from evidential_seg.engine.methods.dcl import draw_members, inter_class_contrast
 from evidential_seg.specs.methods import METHODS
 from pytest import approx
 
-from tests.engine.scenes import cohort, job_in, plan_for
+from tests.engine.scenes import as_case, cohort, job_in, plan_for, scene
 from tests.engine.steps import small_method, step_on, two_classes
 
 
@@ -105,3 +106,22 @@ def test_paper_recipe_has_the_authors_sizes(tmp_path):
         networks = build_method(plan, 1, 4).network
     millions = [sum(weight.numel() for weight in network.parameters()) / 1e6 for network in networks]
     assert millions == approx([1.81, 27.17], abs=0.02)
+
+
+def test_pseudo_labels_take_the_likeliest_structure_from_one_chance_in_five(tmp_path):
+    probabilities = torch.tensor([[0.85, 0.1, 0.05], [0.75, 0.1, 0.15], [0.1, 0.5, 0.4]]).T
+    scores = small_method(tmp_path, "dcl", classes=3).pseudo_label_scores(probabilities.log().expand(2, 3, 3))
+    assert scores.argmax(0).tolist() == [0, 2, 1]
+
+
+def test_strays_are_dropped_only_where_the_annotations_show_compact_structures(tmp_path):
+    image, compact = scene(0)
+    scattered, partial = np.concatenate([compact[:, :, 4:12], compact[:, :, 4:12]], 2), compact.copy()
+    scattered[:, :, 7:9], partial[0] = 0, -1
+    plans = [
+        plan_for(job_in(tmp_path, [as_case("a", image, labels)], method="dcl"))
+        for labels in (compact, scattered, partial)
+    ]
+    assert [plan.pseudo_labels.drop_strays for plan in plans] == [True, False, False]
+    pure = plan_for(job_in(tmp_path, cohort(), method="dcl", overrides={"without": ["pseudo-labels"]}))
+    assert pure.pseudo_labels is None

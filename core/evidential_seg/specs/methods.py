@@ -28,7 +28,7 @@ class MethodSpec(Spec):
     branches: tuple[Output, ...] = ()
     maps: tuple[Output, ...] = (_UNCERTAINTY,)
     optional_parts: tuple[str, ...] = ()
-    """What an ablation can leave out, by the paper's symbols."""
+    """What an ablation can leave out. Losses go by their paper's symbols."""
     uses_unlabelled: bool = True
     slices_only: bool = False
 
@@ -75,7 +75,7 @@ METHODS = {
     "dcl": MethodSpec(
         title="Semi-DCL",
         description="A U-Net and a transformer learn to agree where both are confident. Works on slices.",
-        optional_parts=("dca", "icl"),
+        optional_parts=("dca", "icl", "pseudo-labels"),
         slices_only=True,
         branches=_DCL_BRANCHES,
         maps=(

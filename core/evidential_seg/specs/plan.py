@@ -124,6 +124,8 @@ class PseudoLabels(Settings):
     """Share of the run after which they are made and trained on."""
     effort: float
     """Voxels labelled for each voxel trained on."""
+    drop_strays: bool = False
+    """Whether small pieces that touch no main structure become background."""
 
 
 class Plan(Settings):

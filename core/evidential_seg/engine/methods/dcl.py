@@ -9,12 +9,14 @@ from evidential_seg.engine.evidence import CLASS
 from evidential_seg.engine.methods.base import Step
 from evidential_seg.engine.methods.cnn_and_transformer import CnnAndTransformer
 from evidential_seg.engine.methods.probabilities import entropy, hardened, masked_mean, with_noise
-from evidential_seg.specs.plan import DualConfidence, Plan
+from evidential_seg.specs.plan import DualConfidence, Plan, PseudoLabels
 
 _FEATURES = 128
 _ABSENT = -1e4
 # Both thresholds lie under ln 2, so that a tie between two classes is never confident.
 _TIME_BUDGETED = DualConfidence(passes=2, threshold=(0.35, 0.55), pixels=100)
+_PSEUDO_LABELS = PseudoLabels(start=0.35, effort=0.4, drop_strays=True)
+_FOREGROUND_ODDS = 0.25
 
 
 class SemiDcl(CnnAndTransformer):
@@ -22,15 +24,20 @@ class SemiDcl(CnnAndTransformer):
 
     @classmethod
     def adapt(cls, plan: Plan, classes: int) -> Plan:
-        plan, settings = super().adapt(plan, classes), _TIME_BUDGETED
+        adapted = super().adapt(plan, classes)
+        adapted = adapted.changed(
+            preparation=adapted.preparation.changed(neighbours=True),
+            network=plan.network.changed(dropout=0.1),
+        )
         if plan.recipe == "paper":
             # The authors' thresholds are for four classes.
             low, high = (nats * math.log(classes, 4) for nats in DualConfidence().threshold)
-            settings = DualConfidence(threshold=(low, high))
-        return plan.changed(
-            dual_confidence=settings,
-            preparation=plan.preparation.changed(neighbours=True),
-            network=plan.network.changed(dropout=0.1),
+            return adapted.changed(dual_confidence=DualConfidence(threshold=(low, high)))
+        return adapted.changed(
+            dual_confidence=_TIME_BUDGETED,
+            pseudo_labels=None if "pseudo-labels" in plan.without else _PSEUDO_LABELS,
+            # A slice shows too little to tell look-alikes apart unless many of them are seen.
+            augmentation=adapted.augmentation.changed(foreground_share=1 / 3),
         )
 
     def __init__(self, plan: Plan, channels: int, classes: int) -> None:
@@ -83,6 +90,12 @@ class SemiDcl(CnnAndTransformer):
         by_pixel = scores.movedim(0, 2).flatten(2)
         drawn = by_pixel.index_select(2, pixels.T.flatten()).mT.unflatten(1, (-1, self.classes))
         return nn.functional.normalize(self.head(drawn), dim=-1), present
+
+    def pseudo_label_scores(self, scores: Tensor) -> Tensor:
+        """Foreground wins from odds of 1 to 4 on. At even odds, structures shrink with each round."""
+        background, classes = self.interpret(scores).ensemble.tensor_split([1])
+        likeliest_gets_all = hardened(classes) * classes.sum(CLASS, keepdim=True)
+        return torch.cat([_FOREGROUND_ODDS * background, likeliest_gets_all])
 
     def maps(self, scores: Tensor) -> dict[str, Tensor]:
         cnn, transformer = entropy(scores.softmax(CLASS))

@@ -47,9 +47,10 @@ class SoftmaxMethod(Method):
 
     def supervised(self, probabilities: Tensor, batch: Batch) -> Tensor:
         """Summed over the outputs. Unknown voxels count for nothing."""
-        labelled = batch.first(self.labelled_batch)
+        taught = self.plan.batch if self.plan.pseudo_labels else self.labelled_batch
+        labelled = batch.first(taught)
         truth, known = (target[:, None] for target in labelled.one_hot(self.classes))
-        probabilities = labelled.fold_uncovered(probabilities[: self.labelled_batch])
+        probabilities = labelled.fold_uncovered(probabilities[:taught])
         of_truth = (probabilities * truth).sum(CLASS, keepdim=True)
         cross_entropy = masked_mean(-safe_log(of_truth + (1 - known)).sum(1, keepdim=True), known)
         return self.supervised_weight * (cross_entropy + dice_loss(probabilities, truth, known).mean(1).sum())

@@ -1,6 +1,8 @@
 """A recipe's plan, completed with what the annotations show."""
 
 import dataclasses
+from collections import defaultdict
+from statistics import median
 
 from evidential_seg.engine.methods import method_class
 from evidential_seg.engine.planning import fingerprint
@@ -13,6 +15,8 @@ from evidential_seg.specs.methods import method_spec
 from evidential_seg.specs.plan import Plan
 from evidential_seg.specs.request import TrainRequest
 
+_COMPACT_SHARE = 0.9
+
 
 def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Resources) -> Plan:
     """`classes` counts the background."""
@@ -23,7 +27,9 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
     resources = dataclasses.replace(resources, free_bytes=resources.free_bytes / method.footprint)
     is_auto = request.recipe == "auto"
     plan = (auto_plan if is_auto else paper_plan)(request, geometry, classes, resources)
-    plan = method.adapt(plan, classes)
+    plan = method.adapt(plan.changed(without=overrides.without), classes)
+    if plan.pseudo_labels and not _is_compact(cohort):
+        plan = plan.changed(pseudo_labels=plan.pseudo_labels.changed(drop_strays=False))
     drawn = [each for each in cohort.prints if each.structures]
     preparation = {
         # Rounded, so that noise in the headers does not make a new cache.
@@ -37,8 +43,16 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
             "preparation": plan.preparation.model_copy(update=preparation),
             "augmentation": plan.augmentation.model_copy(update={"mirror": mirror}),
             "unlabelled_batch": plan.batch // 2 if cohort.unlabelled else 0,
-            "without": overrides.without,
             "single_piece_classes": fingerprint.single_piece_classes(cohort.prints) if is_auto else (),
             "constant_classes": fingerprint.constant_classes(cohort.prints),
         }
     )
+
+
+def _is_compact(cohort: Cohort) -> bool:
+    """Whether complete annotations show each class, typically nearly all in one piece."""
+    shares = defaultdict(list)
+    for measured in cohort.prints:
+        for index, structure in measured.structures.items():
+            shares[index] += [structure.largest_piece_share] * measured.complete
+    return all(found and median(found) >= _COMPACT_SHARE for found in shares.values())
