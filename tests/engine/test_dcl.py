@@ -108,10 +108,15 @@ def test_paper_recipe_has_the_authors_sizes(tmp_path):
     assert millions == approx([1.81, 27.17], abs=0.02)
 
 
-def test_pseudo_labels_take_the_likeliest_structure_from_one_chance_in_five(tmp_path):
-    probabilities = torch.tensor([[0.85, 0.1, 0.05], [0.75, 0.1, 0.15], [0.1, 0.5, 0.4]]).T
-    scores = small_method(tmp_path, "dcl", classes=3).pseudo_label_scores(probabilities.log().expand(2, 3, 3))
-    assert scores.argmax(0).tolist() == [0, 2, 1]
+def test_pseudo_labels_lean_to_the_foreground_unless_that_would_flood_the_scan(tmp_path):
+    method = small_method(tmp_path, "dcl", classes=3)
+    clear, doubtful, structure = [0.85, 0.1, 0.05], [0.75, 0.1, 0.15], [0.1, 0.5, 0.4]
+
+    def labels(*voxels):
+        return method.pseudo_label_scores(torch.tensor([voxels] * 2).mT.log()).argmax(0).tolist()
+
+    assert labels(clear, doubtful, structure, structure) == [0, 2, 1, 1]
+    assert labels(doubtful, doubtful, structure, structure) == [0, 0, 1, 1]
 
 
 def test_strays_are_dropped_only_where_the_annotations_show_compact_structures(tmp_path):

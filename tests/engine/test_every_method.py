@@ -33,7 +33,8 @@ def test_every_declared_method_has_a_class():
 @on_each_device
 @pytest.mark.parametrize("name", SOFTMAX_METHODS)
 def test_it_learns(tmp_path, name, device):
-    job = job_in(tmp_path, cohort(spacing=THICK, shape=SHAPE), method=name, steps=60, device=device)
+    steps = 100 if METHODS[name].branches else 60  # a transformer is slower to learn
+    job = job_in(tmp_path, cohort(spacing=THICK, shape=SHAPE), method=name, steps=steps, device=device)
     image, truth = scene(99, SHAPE)
     prediction = train_narrow(job).predict(image, THICK, maps=True)
     spec = METHODS[name]
@@ -55,7 +56,7 @@ def test_it_runs_in_the_other_settings(tmp_path, name, recipe, spacing, labelled
     job = job_in(tmp_path, cohort(spacing=spacing, shape=SHAPE), method=name, device=device, **request)
     predictor = train_narrow(job)
     assert predictor.metadata.plan.dimensions == (2 if spacing == THICK or METHODS[name].slices_only else 3)
-    assert bool(predictor.metadata.unlabelled_cases) == (METHODS[name].uses_unlabelled and not labelled_only)
+    assert bool(predictor.metadata.plan.unlabelled_batch) == (METHODS[name].uses_unlabelled and not labelled_only)
     assert predictor.predict(scene(9, SHAPE)[0], spacing).mask.shape == SHAPE
 
 

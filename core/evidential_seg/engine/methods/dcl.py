@@ -17,6 +17,7 @@ _ABSENT = -1e4
 _TIME_BUDGETED = DualConfidence(passes=2, threshold=(0.35, 0.55), pixels=100)
 _PSEUDO_LABELS = PseudoLabels(start=0.35, effort=0.4, drop_strays=True)
 _FOREGROUND_ODDS = 0.25
+_MOST_GROWTH = 1.5
 
 
 class SemiDcl(CnnAndTransformer):
@@ -94,8 +95,11 @@ class SemiDcl(CnnAndTransformer):
     def pseudo_label_scores(self, scores: Tensor) -> Tensor:
         """Foreground wins from odds of 1 to 4 on. At even odds, structures shrink with each round."""
         background, classes = self.interpret(scores).ensemble.tensor_split([1])
-        likeliest_gets_all = hardened(classes) * classes.sum(CLASS, keepdim=True)
-        return torch.cat([_FOREGROUND_ODDS * background, likeliest_gets_all])
+        foreground = classes.sum(CLASS, keepdim=True)
+        generous = _FOREGROUND_ODDS * background
+        # A teacher that is still vague would flood the scan.
+        is_sharp = (generous < foreground).sum() <= _MOST_GROWTH * (background < foreground).sum()
+        return torch.cat([generous if is_sharp else background, hardened(classes) * foreground])
 
     def maps(self, scores: Tensor) -> dict[str, Tensor]:
         cnn, transformer = entropy(scores.softmax(CLASS))
