@@ -18,8 +18,13 @@ def with_threshold(method, nats):
 
 
 def real_step(method):
+    def student(images):
+        """Centred, so that an untrained pair predicts both classes."""
+        scores = method(images)
+        return scores - scores.detach().mean(-1, keepdim=True)
+
     torch.manual_seed(0)
-    return step_on([[0, 1] * 128, [-1] * 256], method, images=torch.randn(2, 3, 16, 16))
+    return step_on([[0, 1] * 128, [-1] * 256], student, images=torch.randn(2, 3, 16, 16))
 
 
 def test_the_confidence_mask_changes_the_loss(tmp_path):

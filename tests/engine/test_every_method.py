@@ -56,7 +56,9 @@ def test_it_runs_in_the_other_settings(tmp_path, name, recipe, spacing, labelled
     job = job_in(tmp_path, cohort(spacing=spacing, shape=SHAPE), method=name, device=device, **request)
     predictor = train_narrow(job)
     assert predictor.metadata.plan.dimensions == (2 if spacing == THICK or METHODS[name].slices_only else 3)
-    assert bool(predictor.metadata.plan.unlabelled_batch) == (METHODS[name].uses_unlabelled and not labelled_only)
+    assert bool(predictor.metadata.plan.unlabelled_batch) == (
+        METHODS[name].uses_unlabelled and not labelled_only
+    )
     assert predictor.predict(scene(9, SHAPE)[0], spacing).mask.shape == SHAPE
 
 
