@@ -9,6 +9,7 @@ from scipy import ndimage
 from evidential_seg.engine.resampling import Box
 
 _NEIGHBOURS = np.ones((3, 3, 3), bool)
+_STRAY_SHARE = 0.3
 
 
 class Pieces(NamedTuple):
@@ -53,3 +54,14 @@ def keep_largest_pieces(
             centre = voxels[np.square(voxels - voxels.mean(0)).sum(1).argmin()]
             removed.append(RemovedPiece(index, len(voxels), tuple(centre.tolist())))
     return removed
+
+
+def drop_strays(mask: np.ndarray) -> None:
+    """Takes touching classes as one piece, and clears each piece that holds little of every class."""
+    marked = mask > 0
+    numbers, count = ndimage.label(marked)
+    pieces, classes, kept = numbers[marked], mask[marked], np.zeros(count + 1, bool)
+    for index in np.unique(classes):
+        sizes = np.bincount(pieces[classes == index], minlength=count + 1)
+        kept |= sizes >= _STRAY_SHARE * sizes.max()
+    mask[marked] = classes * kept[pieces]

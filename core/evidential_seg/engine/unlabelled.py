@@ -14,7 +14,7 @@ from evidential_seg.engine.cache import PreparedCache
 from evidential_seg.engine.device import Device
 from evidential_seg.engine.job import Case
 from evidential_seg.engine.methods import Method
-from evidential_seg.engine.pieces import keep_largest_pieces
+from evidential_seg.engine.pieces import drop_strays, keep_largest_pieces
 from evidential_seg.engine.resampling import box_shape, split, whole
 from evidential_seg.engine.sampling import Example
 from evidential_seg.engine.windows import blended_scores, block_voxels, window_voxels
@@ -94,6 +94,8 @@ class UnlabelledPool:
     def _pseudo_labels(self, case: Case, image: torch.Tensor) -> np.ndarray:
         labels = label_prepared(self._teacher, image, self._device)
         keep_largest_pieces(labels, self._single_piece_classes)
+        if (settings := self._teacher.plan.pseudo_labels) and settings.drop_strays:
+            drop_strays(labels)
         if case.labels is not None:
             drawn = self._cache.labels(case, case.labels)
             may_be_newer_class = (drawn == 0) & np.isin(labels, list(case.labels.uncovered))
