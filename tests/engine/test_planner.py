@@ -74,6 +74,27 @@ def test_mirrors_only_if_the_labels_allow(tmp_path, sides, mirror):
     assert plan_for(job_in(tmp_path, cases)).augmentation.mirror is mirror
 
 
+@pytest.mark.parametrize(
+    ("radii", "twin", "shift", "mirror"),
+    [
+        ((3, 5), False, 0, True),
+        ((4, 4), False, 0, False),
+        ((3, 5), True, 0, False),
+        ((3, 5), True, 12, False),
+    ],
+    ids=["lesions", "an organ of one size", "a left organ with its twin", "the same, off centre"],
+)
+def test_structures_on_one_side_are_mirrored_only_if_they_are_lesions(tmp_path, radii, twin, shift, mirror):
+    x, y, z = np.indices((64, 32, 32)) - np.array([31.5 - shift, 15.5, 15.5])[:, None, None, None]
+    body = 100 + np.random.default_rng(0).normal(0, 5, x.shape)
+    cases = []
+    for number, radius in enumerate(radii):
+        left, right = ((x - side) ** 2 + y**2 + z**2 < radius**2 for side in (-9, 9))
+        image = ((x / 18) ** 2 + (y / 14) ** 2 + (z / 14) ** 2 < 1) * (body + 60 * (left | right & twin))
+        cases.append(as_case(str(number), image[None], left.astype(np.int16)))
+    assert plan_for(job_in(tmp_path, cases)).augmentation.mirror is mirror
+
+
 def test_single_pieces_are_judged_by_complete_annotations_only(tmp_path):
     image, whole = scene(0)
     twice, partial = whole.copy(), whole.copy()

@@ -30,6 +30,15 @@ def test_background_is_assumed_around_the_structures_on_painted_slices_only(orde
     assert (assumed[..., 8][truth[..., 8] == 0] == 0).mean() > 0.7
 
 
+def test_an_unpainted_twin_stays_mostly_unknown():
+    image, truth = scene(0, shape=(32, 36, 16))
+    image, truth = np.tile(image, (1, 2, 1, 1)), np.tile(truth, (2, 1, 1))
+    drawn = np.full_like(truth, -1)
+    drawn[:32, :, 8] = np.where(truth[:32, :, 8] > 0, truth[:32, :, 8], -1)
+    twin = assume_background(image, drawn, (1, 1, 1))[32:, :, 8][truth[32:, :, 8] > 0]
+    assert (twin == -1).mean() > 0.9
+
+
 def test_strokes_without_background_are_learnt(tmp_path):
     shape, spacing, events = (48, 32, 6), (1, 1, 8), []
     scenes = [scene(seed, shape) for seed in range(2)]

@@ -9,6 +9,8 @@ from evidential_seg.specs.classes import UNKNOWN
 
 # Left unknown around what may be a structure, in voxels, as strokes seldom reach an edge exactly.
 _MARGIN = 2
+# What only looks like a stroke may be a second structure, so just a sparse grid of it counts.
+_LOOK_ALIKE_STRIDE = 5
 
 
 def assume_background(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> np.ndarray:
@@ -19,9 +21,13 @@ def assume_background(image: np.ndarray, labels: np.ndarray, spacing: Sequence[f
     for channels, drawn in slices:
         if drawn.max() > 0:
             smooth = ndimage.gaussian_filter(channels.astype(np.float32), (0, 1, 1))
-            grown = [_grow(smooth, drawn == index) for index in np.unique(drawn[drawn > 0])]
-            possible = ndimage.binary_fill_holes(np.any(grown, axis=0))
-            drawn[~ndimage.binary_dilation(possible, iterations=_MARGIN) & (drawn == UNKNOWN)] = 0
+            strokes = [drawn == index for index in np.unique(drawn[drawn > 0])]
+            alike = [_resembling(smooth, stroke) for stroke in strokes]
+            adjoining = ndimage.binary_fill_holes(np.any(list(map(_grow, strokes, alike)), axis=0))
+            spared = np.any(alike, axis=0)
+            spared[::_LOOK_ALIKE_STRIDE, ::_LOOK_ALIKE_STRIDE] = False
+            spared |= ndimage.binary_dilation(adjoining, iterations=_MARGIN)
+            drawn[~spared & (drawn == UNKNOWN)] = 0
     return assumed
 
 
@@ -31,11 +37,14 @@ def _viewing_axis(painted: np.ndarray, spacing: Sequence[float]) -> int:
     return min(range(3), key=lambda axis: (painted.shape[axis] > 1, joins[axis], -spacing[axis], -axis))
 
 
-def _grow(channels: np.ndarray, stroke: np.ndarray) -> np.ndarray:
-    """The pixels that a stroke reaches through its own intensities, within half of its length."""
+def _resembling(channels: np.ndarray, stroke: np.ndarray) -> np.ndarray:
     low, high = np.percentile(channels[:, stroke], [5, 95], axis=1)[..., None, None]
     slack = 0.25 * channels.std((1, 2), keepdims=True)
-    alike = ((channels >= low - slack) & (channels <= high + slack)).all(0)
+    return ((channels >= low - slack) & (channels <= high + slack)).all(0)
+
+
+def _grow(stroke: np.ndarray, alike: np.ndarray) -> np.ndarray:
+    """The pixels that a stroke reaches through its own intensities, within half of its length."""
     length = np.ptp(np.argwhere(stroke), axis=0).max() + 1
     near = ndimage.distance_transform_edt(~stroke) <= length / 2
     return ndimage.binary_propagation(stroke, mask=stroke | (alike & near))

@@ -40,7 +40,7 @@ def describe(plan: Plan, job: TrainingJob, cohort: Cohort, device: Device) -> tu
         f"Intensities: {'; '.join(dict.fromkeys(scales))}.",
         f"A {_NETWORK_NAMES[plan.network.kind]} of {widths[0]} to {widths[-1]} channels{partner}, "
         f"on batches of {plan.batch} patches of {_by(plan.patch)}.",
-        "Mirrors left and right, as the structures were drawn on both sides."
+        "Mirrors left and right, as the structures belong to neither side."
         if plan.augmentation.mirror
         else "Never mirrors left and right.",
         f"Keeps the largest piece of {cut}: each annotation shows one."

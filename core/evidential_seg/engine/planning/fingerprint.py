@@ -21,8 +21,8 @@ _INTENSITY_QUANTILES = np.linspace(0.0025, 0.9975, 200)
 _CT_BELOW = -80.0
 # A smaller share of a class is a slip of the brush, not a second piece.
 _STRAY_SHARE = 0.005
-# Of the scan's width. Nearer to the midline than this is on neither side.
-_SIDE_MARGIN = 0.03
+# A scan's correlation with its mirror image, from which on its middle is taken for the body's.
+_SYMMETRIC = 0.7
 
 
 class Structure(Spec):
@@ -43,6 +43,10 @@ class Fingerprint(Spec):
     structures: dict[int, Structure]
     extent: tuple[float, ...]
     """Of all structures together, in millimetres."""
+    volume: float
+    """Of all structures together, in cubic millimetres."""
+    contrast_with_other_side: float
+    """Between the structures and their mirror image's place, in deviations. 0 in an asymmetric scan."""
     darkest: tuple[float, ...]
     """A low percentile of each channel."""
     intensities: tuple[tuple[float, ...], ...]
@@ -74,6 +78,8 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
         has_background=bool((labels == 0).any()),
         structures=structures,
         extent=tuple(np.multiply(box_shape(bounds[0]), spacing)) if bounds else (),
+        volume=sum(each.voxels for each in structures.values()) * np.prod(spacing),
+        contrast_with_other_side=_contrast_with_other_side(image, labels > 0),
         darkest=tuple(np.percentile(sample_values(channel), 0.5) for channel in image),
         intensities=tuple(
             tuple(np.quantile(sample_values(channel[box]), _INTENSITY_QUANTILES))
@@ -81,6 +87,17 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
             for channel in image
         ),
     )
+
+
+def _contrast_with_other_side(image: np.ndarray, marked: np.ndarray) -> float:
+    opposite = marked[::-1] & ~marked
+    contrasts = [0.0]
+    for channel in image if opposite.any() else ():
+        values, mirrored = sample_values(channel), sample_values(channel[::-1])
+        body = values[values > values.min()]
+        if body.size and body.std() and mirrored.std() and np.corrcoef(values, mirrored)[0, 1] >= _SYMMETRIC:
+            contrasts.append(abs(channel[marked].mean() - channel[opposite].mean()) / body.std())
+    return float(max(contrasts))
 
 
 def ct_windows(prints: Sequence[Fingerprint], modality: str | None) -> tuple[CtWindow | None, ...]:
@@ -104,21 +121,3 @@ def single_piece_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:
 def constant_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:
     present = [set(case.structures) for case in prints if case.complete]
     return tuple(sorted(set.intersection(*present))) if present else ()
-
-
-def allows_mirroring(prints: Sequence[Fingerprint]) -> bool:
-    """True if every class was drawn left of the midline in one scan and right of it in another.
-
-    Two classes that always keep their order, such as a left and a right organ, rule it out.
-    """
-    classes = sorted({index for case in prints for index in case.structures})
-    sideways = np.array(
-        [
-            [case.structures[i].sideways if i in case.structures else np.nan for i in classes]
-            for case in prints
-        ]
-    )
-    on_both_sides = (sideways < -_SIDE_MARGIN).any(0) & (sideways > _SIDE_MARGIN).any(0)
-    gaps = sideways[:, :, None] - sideways[:, None, :]
-    ordered = (gaps > _SIDE_MARGIN).any(0) & ~(gaps <= _SIDE_MARGIN).any(0)
-    return bool(on_both_sides.all() and not ordered.any())

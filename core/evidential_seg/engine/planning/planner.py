@@ -9,6 +9,7 @@ from evidential_seg.engine.planning import fingerprint
 from evidential_seg.engine.planning.auto_recipe import auto_plan
 from evidential_seg.engine.planning.cohort import Cohort
 from evidential_seg.engine.planning.geometry import Geometry
+from evidential_seg.engine.planning.mirroring import allows_mirroring
 from evidential_seg.engine.planning.paper_recipe import paper_plan
 from evidential_seg.engine.planning.resources import Resources
 from evidential_seg.specs.methods import method_spec
@@ -37,7 +38,7 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
         "ct_windows": fingerprint.ct_windows(drawn, request.overrides.modality),
         "slice_axis": geometry.slice_axis,
     }
-    mirror = geometry.has_sideways_axis and fingerprint.allows_mirroring(drawn)
+    mirror = geometry.has_sideways_axis and allows_mirroring(drawn)
     return plan.model_copy(
         update={
             "preparation": plan.preparation.model_copy(update=preparation),
