@@ -44,6 +44,12 @@ def test_first_cases_are_one_of_each_kind_and_not_the_odd_one(kinds):
     assert set(chosen(kinds, 99)) == {case.name for case in kinds.cases.all()} - {"a0", "b0", "b1", "b2"}
 
 
+def test_a_preview_does_not_shrink_the_list(kinds, store_prediction):
+    before = kinds.next(3)
+    store_prediction(kinds, "odd0", np.ones(GRID.shape), preview=True)
+    assert kinds.next(3) == before
+
+
 def test_a_patient_is_not_chosen_twice(kinds):
     kinds.same_patient([case.name for case in kinds.cases.all() if case.name[0] in "ab"])
     assert sum(name[0] in "ab" for name in chosen(kinds, 4)) == 1

@@ -55,7 +55,8 @@ class Validation:
                 raise UserError(
                     f"That would leave nothing to train on. The patient of {largest.cases[0]} has "
                     f"{len(largest.cases)} of the cases ({largest.why}).",
-                    "Set fewer aside or, if the patients are wrong, correct them with `evseg patients`.",
+                    "Set fewer aside or, if the patients are wrong, "
+                    "correct them (`evseg patients`, or Quality in a panel).",
                 )
             write_record(self._path, _Aside(patients=patients))
         return tuple(each for each in patients if wanted.intersection(each.cases))

@@ -42,7 +42,7 @@ class Suggestion(Spec):
 
 class Suggestions(Spec):
     stage: Literal["first", "review"]
-    """`first` while no case that waits has a prediction."""
+    """`first` while no case that waits has a prediction, previews apart."""
     cases: tuple[Suggestion, ...]
     """The most useful first."""
     notices: tuple[Notice, ...] = ()
@@ -67,6 +67,8 @@ class _Adviser:
     def advise(self) -> Suggestions:
         complete, partial, bare = self._sorted_cases()
         records = {c.name: record for c in (*partial, *bare) if (record := self.store.predictions.get(c))}
+        if all(record.preview for record in records.values()):  # The first run has yet to predict the rest.
+            records = {}
         if records:
             cases = self._for_review(records, complete)
             if waiting := len(partial) + len(bare) - len(records):

@@ -110,7 +110,7 @@ def _validation_cases(store: Store, remarks: list[Event]) -> Holdout:
         cause = " ".join(f"{name}: {why}" for name, why in [*unusable.items()][:1]) or "No case is set aside."
         raise UserError(
             f"There is nothing to score the methods on. {cause}",
-            "Set annotated cases aside with `evseg validation`, or give --test-images and --test-labels.",
+            "Set annotated cases aside (`evseg validation`, or Quality in a panel), or give test folders.",
         )
     remarks += [Notice(case=name, text=f"It is not scored. {why}") for name, why in unusable.items()]
     regions = store.regions.all()

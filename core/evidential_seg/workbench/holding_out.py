@@ -51,6 +51,6 @@ def _at_random(store: Store, count: int) -> list[str]:
     if len(chosen) < count:
         raise UserError(
             f"Of the {len(free)} patients, only {len(chosen)} can be spared from training.",
-            "Ask for fewer, name the cases yourself, or check the patients with `evseg patients`.",
+            "Ask for fewer, name the cases yourself, or check which cases are one patient.",
         )
     return chosen
