@@ -1,4 +1,6 @@
-"""How the tests are spread over pytest-xdist's workers."""
+"""What keeps the whole suite quick."""
+
+import gc
 
 import pytest
 
@@ -12,3 +14,10 @@ def pytest_collection_modifyitems(items):
         file = item.nodeid.partition("::")[0]
         on_screen = any(folder in file for folder in _ON_SCREEN)
         item.add_marker(pytest.mark.xdist_group("screen" if on_screen else file))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call():
+    """napari collects garbage whenever a layer goes, and would walk through every import each time."""
+    gc.collect()
+    gc.freeze()
