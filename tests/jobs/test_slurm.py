@@ -9,6 +9,7 @@ from evidential_seg.jobs.job import Job
 from evidential_seg.jobs.launch import Interpreter
 from evidential_seg.jobs.log import EventLog
 from evidential_seg.specs.model import read_model_metadata
+from evidential_seg.workbench.session import Session
 
 from tests.jobs.one_node_slurm import UnavailableError, cancel_all, running_slurm, slurm
 
@@ -87,6 +88,19 @@ def test_stop_takes_a_run_out_of_the_queue_and_it_resumes_anywhere(project, tmp_
     assert "evseg" not in slurm("squeue", "--format=%j")
     project.interpreter = Interpreter()
     assert project.resume().status().step == 2
+
+
+def test_the_panels_show_a_queued_run_and_stop_it(project, wait_until):
+    take_the_node("usual")
+    project.train(steps=2, device="cpu", background=True)
+    session = Session()
+    session.open(project.root)
+    wait_until(lambda: session.poll() or session.training.is_training)
+    assert session.training.status.describe().startswith("Queued: waiting for Slurm")
+    session.training.stop()
+    wait_until(lambda: session.poll() or session.training.can_resume)
+    assert session.training.status.state == "stopped" and "evseg" not in slurm("squeue", "--format=%j")
+    session.close()
 
 
 def test_a_run_that_is_cancelled_in_slurm_says_so(project):
