@@ -69,7 +69,7 @@ class Desk:
         return {
             "longest_ms": round(gaps.max()),
             "over_100_ms": int((gaps > 100).sum()),
-            "seconds": round(gaps.sum() / 1000),
+            "seconds": round(gaps.sum() / 1000, 1),
         }
 
 
@@ -147,6 +147,15 @@ def table(work):
     result["longest_scroll_ms"] = max(
         milliseconds(view.verticalScrollBar().setValue, row) for row in range(0, TABLE_CASES, 5)
     )
+    adviser, quality = desk.session.adviser, desk.session.quality
+
+    def lookup(action, part):
+        return desk.pauses(lambda: (action(), desk.until(lambda: part.found), desk.idle(0.1)))
+
+    result["suggestions"] = lookup(desk.panel.cases.suggested.switch[1].click, adviser)
+    desk.panel.show_step("quality")
+    for page, button in reversed(desk.panel.quality.pages.items()):
+        result[page] = lookup(button.click, quality)
     return result | {
         "rescanning": desk.pauses(lambda: (cases.refresh(), desk.idle(3))),
         "rows": view.model().rowCount(),

@@ -7,7 +7,7 @@ from typing import Any
 from evidential_seg.specs.request import DEFAULT_MINUTES
 from evidential_seg.workbench.session import Session
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QColor, QIcon, QPixmap
+from qtpy.QtGui import QColor, QIcon, QPalette, QPixmap
 from qtpy.QtWidgets import QComboBox, QDoubleSpinBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 from superqt import QCollapsible
 
@@ -121,7 +121,12 @@ def bullets(lines: Sequence[str]) -> str:
 
 
 def folded(title: str, inner: QWidget) -> QCollapsible:
-    fold = QCollapsible(title, expandedIcon="▼", collapsedIcon="►")
+    fold = QCollapsible(title)
+    palette = QPalette()
+    palette.setColor(QPalette.ColorRole.WindowText, QColor("#909090"))  # Drawn once, for both themes.
+    fold.toggleButton().setPalette(palette)
+    fold.setExpandedIcon("▼")
+    fold.setCollapsedIcon("►")
     fold.addWidget(inner)
     if layout := fold.layout():
         layout.setContentsMargins(0, 0, 0, 0)

@@ -8,7 +8,7 @@ from evidential_seg.workbench.session.guide import job_text
 from evidential_seg.workbench.session.quality import PAGES
 from evidential_seg.workbench.session.tables import Line, Table
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QHideEvent, QShowEvent
+from qtpy.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from qtpy.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -21,11 +21,12 @@ from qtpy.QtWidgets import (
 )
 
 from napari_evidential_seg.panel.case_table import style_as_list
-from napari_evidential_seg.panel.controls import Choices, Section, minutes_box, say, text
+from napari_evidential_seg.panel.controls import Choices, Section, minutes_box, say, swatch, text
 from napari_evidential_seg.panel.train import TrainStep
 from napari_evidential_seg.stage import Stage
 
 _CLASSES_SHOWN = 4
+_WIDEST_COLUMN = 190
 
 
 class TableView(QTableWidget):
@@ -40,8 +41,6 @@ class TableView(QTableWidget):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        header.setStretchLastSection(True)
-        header.setMaximumSectionSize(190)
         header.setResizeContentsPrecision(30)
 
     @property
@@ -64,7 +63,21 @@ class TableView(QTableWidget):
             for column, words in enumerate(line.cells):
                 self.setItem(row, column, item := QTableWidgetItem(words))
                 item.setSelected((line.key or line.cells[0]) in kept)
-        self.resizeColumnsToContents()
+        self._spread()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._spread()
+
+    def _spread(self) -> None:
+        """The columns share what room is spare. If there is none, the table scrolls."""
+        header = self.horizontalHeader()
+        widths = [
+            min(max(self.sizeHintForColumn(each), header.sectionSizeHint(each)), _WIDEST_COLUMN)
+            for each in range(self.columnCount())
+        ]
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width + max(self.viewport().width() - sum(widths), 0) // len(widths))
 
 
 class QualityStep(Section):
@@ -86,7 +99,7 @@ class QualityStep(Section):
         }
         self.add(*self.pages.values())
         self.add(self.lead)
-        self.add(self.view, stretch=100)
+        self.column.addWidget(self.view, 100)
         self.add(self.below)
         self.add(*self._controls.values())
         self.add(self.state, self.stop)
@@ -181,7 +194,9 @@ class QualityStep(Section):
     def _for_regions(self) -> Section:
         group, self.name, self.classes = self._group(), QLineEdit(placeholderText="Its name"), QListWidget()
         self._offered: object = None
-        self.classes.setToolTip("Tick the classes that make up the region.")
+        self.classes.setToolTip("Click each class of the region.")
+        self.classes.setSelectionMode(QAbstractItemView.SelectionMode.MultiSelection)
+        self.classes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.define = self.button("Define", "A region of that name is replaced.", self._define, narrow=True)
         self.name.returnPressed.connect(self.define.click)
         self.remove = self.button(
@@ -190,6 +205,7 @@ class QualityStep(Section):
             lambda: self.session.quality.remove_regions(self._chosen()),
             narrow=True,
         )
+        group.add(text("New region: click its classes", "heading"))
         group.add(self.classes)
         group.add(self.name, self.define, self.remove)
         return group
@@ -199,15 +215,13 @@ class QualityStep(Section):
             self._offered = classes
             self.classes.clear()
             for label in classes:
-                QListWidgetItem(label.name, self.classes).setCheckState(Qt.CheckState.Unchecked)
+                self.classes.addItem(QListWidgetItem(swatch(label.colour), label.name))
             self.classes.setFixedHeight(
                 self.classes.sizeHintForRow(0) * min(len(classes), _CLASSES_SHOWN) + 8
             )
 
     def _define(self) -> None:
-        values = enumerate(self.session.classes.values)
-        ticked = [
-            value for row, value in values if self.classes.item(row).checkState() == Qt.CheckState.Checked
-        ]
-        if self.session.quality.define_region(self.name.text(), ticked):
+        values = [self.session.classes.values[index.row()] for index in self.classes.selectedIndexes()]
+        if self.session.quality.define_region(self.name.text(), values):
             self.name.clear()
+            self.classes.clearSelection()

@@ -4,10 +4,11 @@ from typing import Any
 
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.workbench.session import Session
-from evidential_seg.workbench.session.guide import job_text, training_text
+from evidential_seg.workbench.session.guide import job_text, method_text, training_text
 from evidential_seg.workbench.session.monitor import DEVICES, RECIPES
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QProgressBar, QSpinBox, QWidget
+from superqt import QCollapsible
 
 from napari_evidential_seg.panel.controls import Choices, Section, bullets, folded, minutes_box, say, text
 from napari_evidential_seg.panel.drawings import Curves
@@ -39,13 +40,16 @@ class TrainStep(Section):
         self.bar.setFixedHeight(10)
         self.add(self.cohort)
         self.add(self.minutes, self.start, self.stop)
-        self.add(self._advanced())
+        self.advanced = self._advanced()
+        self.advanced.toggled.connect(lambda _: self.refresh())
+        self.add(self.advanced)
+        self.add(self.about)
         for widget in (self.state, self.bar, self.warnings, self.curves, self.plan):
             self.add(widget)
         self.add(self.resume, self.predict)
         self.column.addStretch(1)
 
-    def _advanced(self) -> QWidget:
+    def _advanced(self) -> QCollapsible:
         self.method = Choices("How it learns.", lambda name: self.refresh())
         self.about, self._offered = text(role="note"), ""
         self.beginning, self.scans = Choices("What the run starts from."), Choices("What it learns from.")
@@ -67,7 +71,6 @@ class TrainStep(Section):
         form.setContentsMargins(0, 0, 0, 0)
         rows = {
             "Method": self.method,
-            "": self.about,
             "Recipe": self.recipe,
             "Learn from": self.scans,
             "Device": self.device,
@@ -90,7 +93,8 @@ class TrainStep(Section):
         if training.method != self._offered:
             self._offered = training.method
             self.method.select(training.method)
-        say(self.about, METHODS[self.method.value].description)
+        is_news = self.advanced.isExpanded() or self.method.value != training.method
+        say(self.about, method_text(self.method.value) if is_news else "")
         self.bar.setVisible(training.is_live)
         self.bar.setValue(round(1000 * status.phase_fraction) if status and status.is_live else 0)
         say(self.warnings, training.warnings)

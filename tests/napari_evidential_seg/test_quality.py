@@ -69,16 +69,16 @@ def test_corrections_make_the_trend_and_accepting_is_counted_apart(user, trained
         2 * (predicted & true).sum() / (predicted.sum() + true.sum()),
         predicted.sum() / true.sum() - 1,
     )
-    assert trend["bean"] == [f"{dice:.2f} (n=1)\n{bias:+.0%} vol."]
+    assert trend["bean"] == [f"{dice:.2f} (n=1)\n{bias:+z.0%} vol."]
     assert (trend["Corrected"], trend["Accepted"]) == (["1"], ["1"])
     assert "biased" in panel.quality.below.text()
 
     turn_to(user, "regions")
     QTest.keyClicks(panel.quality.name, "<b>both")
     user.click(panel.quality.define)
-    assert "tick its classes" in user.message
+    assert "choose its classes" in user.message
     for row in (0, 1):
-        panel.quality.classes.item(row).setCheckState(Qt.CheckState.Checked)
+        user.click_row(panel.quality.classes, row)
     user.click(panel.quality.define)
     ml = np.count_nonzero(session.prediction.volumes["mask"].array) * session.editor.canvas.grid.voxel_ml
     assert cells(user) == {"<b>both": ["bean + pearl", f"{ml:.2f} ml"]}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
 from evidential_seg.project.annotations import Revision
+from evidential_seg.specs.methods import METHODS
 from evidential_seg.workbench.session.context import counted, some_names
 
 if TYPE_CHECKING:
@@ -86,6 +87,10 @@ def training_text(session: Session) -> str:
     if aside := cases.set_aside():
         text += f" {len(aside)} set aside."
     return f"{text} Drafts are left out: {some_names(drafts)}." if drafts else text
+
+
+def method_text(method: str) -> str:
+    return f"{METHODS[method].title}: {METHODS[method].description}"
 
 
 def job_text(session: Session) -> str:

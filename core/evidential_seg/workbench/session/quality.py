@@ -108,7 +108,7 @@ class Quality(Lookup[Table]):
     def define_region(self, name: str, values: Sequence[int]) -> bool:
         if not (name.strip() and values):
             raise UserError(
-                "A region needs a name and at least one class.", "Type one, and tick its classes."
+                "A region needs a name and at least one class.", "Type one, and choose its classes."
             )
         self._context.project.regions.define(name, values)
         self._ask()

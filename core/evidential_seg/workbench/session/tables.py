@@ -167,7 +167,7 @@ def region_table(project: Project, name: str | None) -> Table:
 def _trend_cell(trend: ClassTrend | None) -> str:
     if trend is None or trend.dice is None:
         return "unchanged" if trend else ""
-    bias = "" if trend.volume_bias is None else f"\n{trend.volume_bias:+.0%} vol."
+    bias = "" if trend.volume_bias is None else f"\n{trend.volume_bias:+z.0%} vol."
     return f"{trend.dice:.2f} (n={trend.cases}){bias}"
 
 
@@ -188,7 +188,8 @@ def _run_detail(run: RunScores) -> str:
 
 
 def _by_class(scores: Summary) -> str:
-    return ", ".join(f"{name} {each.dice:.3f} (n={each.cases})" for name, each in scores.means.items()) + "."
+    each = (f"{name} {mean.dice:.3f} (n={mean.cases})" for name, mean in scores.means.items())
+    return f"Dice: {', '.join(each)}."
 
 
 def _method_title(name: str) -> str:

@@ -67,12 +67,14 @@ def row(*widgets: Widget, stretched: Widget | None = None) -> Widget:
     return made
 
 
-def column(*widgets: Widget, margin: int = 0, top_aligned: bool = False) -> Widget:
+def column(
+    *widgets: Widget, margin: int = 0, top_aligned: bool = False, stretched: Widget | None = None
+) -> Widget:
     made = qt.QWidget()
     layout = qt.QVBoxLayout(made)
     layout.setContentsMargins(margin, margin, margin, margin)
     for widget in widgets:
-        layout.addWidget(widget)
+        layout.addWidget(widget, 100 * (widget is stretched))
     if top_aligned:
         layout.addStretch(1)
     return made

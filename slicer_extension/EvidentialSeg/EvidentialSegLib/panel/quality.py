@@ -18,6 +18,7 @@ _WIDEST_COLUMN = 220
 class TableView:
     def __init__(self) -> None:
         self.table = Table("")
+        self._items: list[Widget] = []
         self.widget = qt.QTreeWidget()
         self.widget.setRootIsDecorated(False)
         self.widget.setAlternatingRowColors(True)
@@ -25,8 +26,7 @@ class TableView:
 
     @property
     def selected(self) -> list[Line]:
-        rows = map(self.widget.indexOfTopLevelItem, self.widget.selectedItems())
-        return [self.table.lines[number] for number in rows]
+        return [line for line, item in zip(self.table.lines, self._items, strict=True) if item.isSelected()]
 
     def draw(self, table: Table) -> None:
         """A line that is still there stays selected."""
@@ -36,18 +36,19 @@ class TableView:
         kept, self.table = [line.key or line.cells[0] for line in self.selected], table
         self.widget.blockSignals(True)
         self.widget.clear()
+        self.widget.setColumnCount(0)  # Forgets the widths.
         self.widget.setColumnCount(len(table.columns))
         self.widget.setHeaderLabels(list(table.columns))
-        for line in table.lines:
-            item = qt.QTreeWidgetItem()
+        self._items = [qt.QTreeWidgetItem() for _ in table.lines]
+        for item, line in zip(self._items, table.lines, strict=True):
             for number, words in enumerate(line.cells):
                 item.setText(number, words)
             self.widget.addTopLevelItem(item)
             item.setSelected((line.key or line.cells[0]) in kept)
         self.widget.blockSignals(False)
-        for number in range(len(table.columns)):
+        for number in range(len(table.columns) - 1):  # The last takes what is left.
             self.widget.resizeColumnToContents(number)
-            self.widget.setColumnWidth(number, min(self.widget.columnWidth(number) + 8, _WIDEST_COLUMN))
+            self.widget.setColumnWidth(number, min(self.widget.columnWidth(number) + 16, _WIDEST_COLUMN))
 
 
 class QualityTab:
@@ -67,7 +68,7 @@ class QualityTab:
             "regions": self._for_regions(),
         }
         parts = (self.pages, self.lead, self.view.widget, self.below, *self._controls.values(), self._job)
-        self.widget = column(*parts, margin=6, top_aligned=True)
+        self.widget = column(*parts, margin=6, top_aligned=True, stretched=self.view.widget)
         self.pages.currentChanged.connect(lambda: self.set_active(self._is_active))
         self.view.widget.itemSelectionChanged.connect(lambda: self._refresh())
         for part in (session.quality, session.training, session.cases, session.classes):

@@ -7,7 +7,7 @@ import qt
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.request import DEFAULT_MINUTES
 from evidential_seg.workbench.session import Session
-from evidential_seg.workbench.session.guide import job_text, training_text
+from evidential_seg.workbench.session.guide import job_text, method_text, training_text
 from evidential_seg.workbench.session.monitor import DEVICES, RECIPES
 
 from .controls import (
@@ -111,7 +111,7 @@ class TrainTab:
         if training.method != self._offered:
             self._offered = training.method
             self.method.select(training.method)
-        self._about.setText(METHODS[self.method.value or training.method].description)
+        self._about.setText(method_text(self.method.value or training.method))
         self._train.setEnabled(training.can_train)
         self._stop.setEnabled(training.is_live)
         self._stop.setText("Stop now" if training.stopping else "Stop")
