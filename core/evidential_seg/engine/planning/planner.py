@@ -52,7 +52,7 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
 
 def _is_compact(cohort: Cohort) -> bool:
     """Whether complete annotations show each class, typically nearly all in one piece."""
-    shares = defaultdict(list)
+    shares: dict[int, list[float]] = defaultdict(list)
     for measured in cohort.prints:
         for index, structure in measured.structures.items():
             shares[index] += [structure.largest_piece_share] * measured.complete
