@@ -1,12 +1,14 @@
 """The cases and slices that are most worth the user's time, each with its reason."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from psygnal import Signal
 
 from evidential_seg.project.intake import Track
 from evidential_seg.review.slices import Slice, doubtful_slices, middle_slice, slice_axis
-from evidential_seg.review.suggestions import Suggestion, Suggestions
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.workbench.project import Project
@@ -18,6 +20,9 @@ from evidential_seg.workbench.session.monitor import Monitor
 from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.scans import Scans
 
+if TYPE_CHECKING:
+    from evidential_seg.review.suggestions import Suggestion, Suggestions
+
 _SLICES = "slices"
 _LEADS = {
     "first": "Typical and varied scans. Annotating these teaches a first model most.",
@@ -25,7 +30,7 @@ _LEADS = {
 }
 
 
-class Adviser(Lookup[Suggestions]):
+class Adviser(Lookup["Suggestions"]):
     slice_chosen = Signal(Slice)
     """Show that slice of the open case."""
 

@@ -28,7 +28,6 @@ from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.quality import Quality
 from evidential_seg.workbench.session.review import Review
 from evidential_seg.workbench.session.scans import Scans
-from evidential_seg.workbench.synthetic import CLASSES, write_cohort
 
 T = TypeVar("T")
 SAMPLE_SCANS = "sample-scans"
@@ -46,6 +45,8 @@ def suggested_project(images: Path) -> Path:
 
 
 def sample_project(folder: Path) -> Project:
+    from evidential_seg.workbench.synthetic import CLASSES, write_cohort  # Slow to import.
+
     cohort, path = write_cohort(folder / SAMPLE_SCANS, held_out=1), folder / "sample"
     if is_project(path):
         return Project.open(path)

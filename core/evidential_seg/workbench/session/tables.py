@@ -1,18 +1,22 @@
 """What is known of the models' quality, as tables of plain text that either panel can draw."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evidential_seg.project.intake import Track
-from evidential_seg.review.corrections import ClassTrend
 from evidential_seg.review.measurements import region_voxels, structures
-from evidential_seg.review.summary import Summary
-from evidential_seg.review.validation import RunScores
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.tasks import LABELLED_ONLY
 from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session.context import remarks, some_names
+
+if TYPE_CHECKING:  # Scoring is slow to import, and the panel opens without it.
+    from evidential_seg.review.corrections import ClassTrend
+    from evidential_seg.review.summary import Summary
+    from evidential_seg.review.validation import RunScores
 
 
 @dataclass(frozen=True)
