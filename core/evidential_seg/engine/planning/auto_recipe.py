@@ -10,9 +10,9 @@ from evidential_seg.specs.request import TrainRequest
 # What a device of speed 1 does in five minutes: about this many steps, of this many voxels in 2-D and 3-D.
 _REFERENCE_STEPS = 5000
 _REFERENCE_VOXELS = {2: 130_000, 3: 150_000}
-_BATCH_RANGE = {2: (8, 32), 3: (2, 8)}
+_BATCH_RANGE = {2: (8, 32), 3: (4, 8)}
 # A patch spans this much more than the structures do.
-_CONTEXT = {2: 1.8, 3: 1.6}
+_CONTEXT = {2: 1.8, 3: 1.0}
 # A small organ in a large scan still needs landmarks: a patch spans at least this share of each side.
 _SMALLEST_VIEW = 0.25
 # Context gives way before a typical class gets narrower than this many voxels.
@@ -23,7 +23,7 @@ _AUGMENTATION = {
     2: Augmentation(
         foreground_share=0.67, shift=0.12, degrees=35, zoom=1.35, elastic=0.02, intensity=1, paste_share=0.5
     ),
-    3: Augmentation(foreground_share=0.5, shift=0.06, degrees=14, zoom=1.18, elastic=0.02, intensity=0.8),
+    3: Augmentation(foreground_share=0.5, shift=0.06, degrees=20, zoom=1.25, elastic=0.03, intensity=1),
 }
 
 
@@ -60,7 +60,7 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
         batch=int(np.clip(step_voxels / patch.prod() // 2 * 2, fewest, most)),
         augmentation=_AUGMENTATION[dimensions],
         optimiser=Optimiser(kind="muon", learning_rate=5e-3, weight_decay=0.2, average_steps=100),
-        pseudo_labels=PseudoLabels(start=0.35, effort=0.4 / max(work, 1) ** 0.5),
+        pseudo_labels=PseudoLabels(start=0.35, effort=0.4 / max(work, 1) ** 0.5, drop_strays=True),
         window=window.tolist(),
         window_stride=(window - patch // 2).tolist(),
     )
