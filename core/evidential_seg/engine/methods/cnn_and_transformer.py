@@ -8,6 +8,7 @@ from evidential_seg.engine.networks.arrangements import SideBySide
 from evidential_seg.engine.networks.swin_unet import SwinUnet
 from evidential_seg.specs.plan import Plan, Transformer
 
+_SMALLEST_BATCH = 8
 _PAPER_SLICE = (224, 224)
 _PAPER_TRANSFORMER = Transformer(widths=(96, 192, 384, 768), pixel_width=96)
 
@@ -51,7 +52,6 @@ def _time_budgeted(plan: Plan) -> Plan:
             widths=(width, 2 * width, 4 * width), window=4, head_width=16, pixel_width=width // 2
         ),
         optimiser=plan.optimiser.changed(learning_rate=3e-3),
-        # Attention behaves differently in a window of another size than it was trained on.
-        window=plan.patch,
-        window_stride=tuple(side * 2 // 3 for side in plan.patch),
+        # A patch costs about three times as much as the planner reckons, and steps count most.
+        batch=max(plan.batch // 4 * 2, min(plan.batch, _SMALLEST_BATCH)),
     )

@@ -9,13 +9,12 @@ from evidential_seg.engine.evidence import CLASS
 from evidential_seg.engine.methods.base import Step
 from evidential_seg.engine.methods.cnn_and_transformer import CnnAndTransformer
 from evidential_seg.engine.methods.probabilities import entropy, hardened, masked_mean, with_noise
-from evidential_seg.specs.plan import DualConfidence, Plan, PseudoLabels
+from evidential_seg.specs.plan import DualConfidence, Plan
 
 _FEATURES = 128
 _ABSENT = -1e4
 # Both thresholds lie under ln 2, so that a tie between two classes is never confident.
 _TIME_BUDGETED = DualConfidence(passes=2, threshold=(0.35, 0.55), pixels=100)
-_PSEUDO_LABELS = PseudoLabels(start=0.35, effort=0.4, drop_strays=True)
 _FOREGROUND_ODDS = 0.25
 _MOST_GROWTH = 1.5
 
@@ -34,9 +33,10 @@ class SemiDcl(CnnAndTransformer):
             # The authors' thresholds are for four classes.
             low, high = (nats * math.log(classes, 4) for nats in DualConfidence().threshold)
             return adapted.changed(dual_confidence=DualConfidence(threshold=(low, high)))
+        pseudo_labels = plan.pseudo_labels and plan.pseudo_labels.changed(drop_strays=True)
         return adapted.changed(
             dual_confidence=_TIME_BUDGETED,
-            pseudo_labels=None if "pseudo-labels" in plan.without else _PSEUDO_LABELS,
+            pseudo_labels=None if "pseudo-labels" in plan.without else pseudo_labels,
             # A slice shows too little to tell look-alikes apart unless many of them are seen.
             augmentation=adapted.augmentation.changed(foreground_share=1 / 3),
         )
