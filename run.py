@@ -63,9 +63,8 @@ def test(*options: str) -> None:
     install_debian_packages()
     install(".[dev]")
     screen = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24"] if shutil.which("xvfb-run") else []
-    os.environ.setdefault(
-        "OMP_NUM_THREADS", "1"
-    )  # The tests' networks are too small to keep two threads busy.
+    # The tests' networks are too small to keep two threads busy.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     call(*screen, PROGRAMS / "python", "-m", "pytest", "--numprocesses=2", "--dist=loadgroup", *options)
 
 

@@ -40,9 +40,8 @@ class Run:
         self._unlabelled_seen = 0
         self._learner, step, fraction = self._start_learner()
         if ranks.count() > 1:
-            torch.manual_seed(
-                job.request.seed + step + 1_000_003 * ranks.index()
-            )  # Each augments in its own way.
+            # Each augments in its own way.
+            torch.manual_seed(job.request.seed + step + 1_000_003 * ranks.index())
             for case, labels in ranks.share(cohort.labelled):
                 cache.image(case), cache.labels(case, labels)
             ranks.wait_for_all()
