@@ -6,9 +6,11 @@ from pathlib import Path
 
 def main(arguments: list[str]) -> None:
     try:
-        import qtpy  # noqa: F401
+        import qtpy.QtWidgets  # noqa: F401
     except ImportError:
-        sys.exit('Error: napari has no Qt binding. Install one: pip install "napari-evidential-seg[qt]"')
+        sys.exit(
+            'Error: napari has no Qt binding. Run `pip install "napari[pyside6]"`, or see `evseg doctor`.'
+        )
     import napari
 
     from napari_evidential_seg.opening import show_panel

@@ -7,6 +7,7 @@ import typer
 from evidential_seg.cli import (
     advising,
     demo,
+    doctor,
     exporting,
     judging,
     machines,
@@ -52,6 +53,7 @@ for command in (
     predicting.evaluate,
     exporting.export,
     viewing.view,
+    doctor.doctor,
 ):
     app.command("next" if command is advising.next_cases else None)(command)
 

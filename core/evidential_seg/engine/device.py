@@ -10,7 +10,7 @@ from torch import nn
 from evidential_seg.engine import ranks
 from evidential_seg.specs.errors import UserError
 
-_PRECISION_NAMES = {torch.bfloat16: "bf16", torch.float16: "fp16", torch.float32: "fp32"}
+PRECISION_NAMES = {torch.bfloat16: "bf16", torch.float16: "fp16", torch.float32: "fp32"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Device:
         return self.place.type == "cuda"
 
     def __str__(self) -> str:
-        return f"{self.name}, {_PRECISION_NAMES[self.precision]}"
+        return f"{self.name}, {PRECISION_NAMES[self.precision]}"
 
     def free_bytes(self) -> int:
         return torch.cuda.mem_get_info(self.place)[0] if self.is_cuda else psutil.virtual_memory().available
