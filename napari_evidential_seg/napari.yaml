@@ -11,7 +11,10 @@ contributions:
       python_name: napari_evidential_seg.reader:get_reader
     - id: napari-evidential-seg.sample
       title: Open a project of generated scans
-      python_name: napari_evidential_seg.sample:open_sample
+      python_name: napari_evidential_seg.sample:open_synthetic
+    - id: napari-evidential-seg.hippocampus
+      title: Download real scans and open a project of them
+      python_name: napari_evidential_seg.sample:open_hippocampus
   widgets:
     - command: napari-evidential-seg.panel
       display_name: Evidential Seg
@@ -23,3 +26,6 @@ contributions:
     - command: napari-evidential-seg.sample
       key: cohort
       display_name: Generated cohort
+    - command: napari-evidential-seg.hippocampus
+      key: hippocampus
+      display_name: Hippocampus MRI (downloads about 30 MB, CC BY-SA 4.0)

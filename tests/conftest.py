@@ -51,6 +51,23 @@ def trained_copy(trained, tmp_path):
 
 
 @pytest.fixture
+def sample_server(shared_cohort, tmp_path, monkeypatch):
+    """Downloads come from it, and go to `tmp_path`/cache."""
+    from evidential_seg.workbench import hippocampus
+
+    from tests.sample_server import SampleServer, decathlon_archive
+
+    with SampleServer(decathlon_archive(shared_cohort)) as server:
+        monkeypatch.setattr(hippocampus, "ADDRESS", server.address)
+        monkeypatch.setattr(hippocampus, "CHECKSUM", server.checksum)
+        monkeypatch.setattr(hippocampus, "SPLIT", {"labelled": 2, "unlabelled": 1, "held_out": 1})
+        monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
 def wait_until():
     def wait(condition, seconds=180):
         deadline = time.monotonic() + seconds

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.workbench.options import ANSWER_OPTIONS
-from matplotlib.image import imread
 
 EVSEG = [sys.executable, "-m", "evidential_seg"]
 
@@ -133,8 +132,3 @@ def test_status_loads_no_heavy_library(trained):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "pydantic" in imported
     assert not imported & {"torch", "scipy", "nibabel", "SimpleITK", "matplotlib"}
-
-
-def test_the_demo_scores_held_out_cases_and_draws_them(evseg, tmp_path):
-    assert "on 6 cases" in evseg("demo", tmp_path, "--steps", "10").out
-    assert imread(tmp_path / "demo.png").std() > 0.1

@@ -10,6 +10,7 @@ import pytest
 from evidential_seg import UserError
 from napari.layers import Labels
 from napari.layers._source import layer_source
+from napari.utils import progress
 from npe2 import PluginManifest
 from qtpy.QtCore import QStandardPaths, Qt
 from qtpy.QtWidgets import QScrollArea
@@ -61,6 +62,20 @@ def test_sample_data_is_a_project_ready_to_train(user, tmp_path, monkeypatch):
     user.wait()
     assert len(user.panel.cases.table.order()) == 16
     assert "Train a model" in user.panel.advice.text()
+
+
+def test_real_sample_data_is_credited_and_a_failure_is_told(user, sample_server, tmp_path, monkeypatch):
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda kind: str(tmp_path))
+    sample_server.fault = "missing"
+    with pytest.raises(UserError, match="404"):  # napari shows it as a notification.
+        user.viewer.open_sample(PLUGIN, "hippocampus")
+    assert user.session.project is None
+    sample_server.fault = None
+    user.viewer.open_sample(PLUGIN, "hippocampus")
+    user.wait()
+    assert not progress._all_instances
+    assert "CC BY-SA 4.0" in user.message and user.viewer.layers["Annotation"].data.any()
+    assert len(user.panel.cases.table.order()) == 3
 
 
 def test_every_step_fits_a_small_screen_and_the_table_sorts(user, trained_copy):

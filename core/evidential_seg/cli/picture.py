@@ -18,12 +18,17 @@ from evidential_seg.specs.request import TrainRequest
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.volumes.reading import read_volume
 from evidential_seg.volumes.source import Source
+from evidential_seg.workbench.cohort import Cohort
 from evidential_seg.workbench.evaluation import Evaluation
-from evidential_seg.workbench.synthetic import Cohort
 
 
 def draw_cases(
-    path: Path, cohort: Cohort, out: OutputFolder, result: Evaluation, classes: Sequence[LabelClass]
+    path: Path,
+    cohort: Cohort,
+    out: OutputFolder,
+    result: Evaluation,
+    classes: Sequence[LabelClass],
+    title: str,
 ) -> None:
     """One row each for the best, the median and the worst held-out case."""
     dice = {case: fmean(score.dice for score in scores.values()) for case, scores in result.cases.items()}
@@ -38,13 +43,13 @@ def draw_cases(
         given = [folder / masks[0].name for folder in (cohort.test_images, cohort.test_truth)]
         _draw_row(row, [*given, *masks, out.layer_path(case, UNCERTAINTY)], classes)
         row[0].set_ylabel(f"{rank}: Dice {100 * dice[case]:.1f}%")
-    for axes, title in zip(grid[0], titles, strict=True):
-        axes.set_title(title)
+    for axes, column in zip(grid[0], titles, strict=True):
+        axes.set_title(column)
     figure.colorbar(grid[0, -1].images[-1], ax=grid[:, -1], label="0 is sure", shrink=0.6)
     keys = [Patch(color=label.colour, label=label.name) for label in classes]
     outline = Line2D([], [], color="0.6", linewidth=1, label="true outline")
     figure.legend(handles=[*keys, outline], loc="outside lower center", ncols=len(keys) + 1, frameon=False)
-    figure.suptitle("Held-out synthetic scans (generated shapes, not anatomy)")
+    figure.suptitle(title)
     figure.savefig(path, dpi=110)
 
 

@@ -1,8 +1,6 @@
 """Generated scans of no real anatomy, for the demo, for sample data and for tests."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from scipy import ndimage
@@ -11,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from evidential_seg.volumes.grid import Grid
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.volumes.writing import write_volume
+from evidential_seg.workbench.cohort import Cohort
 
 CLASSES = {1: "bean", 2: "pearl"}
 SHAPE = (56, 48, 32)
@@ -44,20 +43,6 @@ def synthetic_case(seed: int, shape: tuple[int, int, int] = SHAPE) -> tuple[Volu
     return Volume((np.abs(image) * random.uniform(500, 900)).astype(np.int16), grid), Volume(mask, grid)
 
 
-@dataclass(frozen=True)
-class Cohort:
-    """Folders of scans, the masks of some, and held-out scans with theirs."""
-
-    images: Path
-    labels: Path
-    test_images: Path
-    test_truth: Path
-
-    @classmethod
-    def at(cls, folder: Path) -> Self:
-        return cls(folder / "images", folder / "labels", folder / "test_images", folder / "test_truth")
-
-
 def write_cohort(
     folder: Path,
     labelled: int = 3,
@@ -67,9 +52,7 @@ def write_cohort(
 ) -> Cohort:
     """The same arguments give the same voxels. Files that exist are left as they are."""
     cohort = Cohort.at(folder)
-    homes: list[tuple[Path, ...]] = [(cohort.images, cohort.labels)] * labelled
-    homes += [(cohort.images,)] * unlabelled + [(cohort.test_images, cohort.test_truth)] * held_out
-    for number, folders in enumerate(homes, 1):
+    for number, folders in enumerate(cohort.homes(labelled, unlabelled, held_out), 1):
         for home, volume in zip(folders, synthetic_case(number, shape), strict=False):
             path = home / f"synthetic_{number:02d}.nii.gz"
             if not path.exists():

@@ -30,7 +30,6 @@ from evidential_seg.workbench.session.review import Review
 from evidential_seg.workbench.session.scans import Scans
 
 T = TypeVar("T")
-SAMPLE_SCANS = "sample-scans"
 _LANE = "project"
 
 
@@ -42,15 +41,6 @@ def suggested_project(images: Path) -> Path:
     """Beside the scans, never among them."""
     folder = images.absolute() if images.is_dir() else images.absolute().parent
     return folder.parent / f"{folder.name}-evseg"
-
-
-def sample_project(folder: Path) -> Project:
-    from evidential_seg.workbench.synthetic import CLASSES, write_cohort  # Slow to import.
-
-    cohort, path = write_cohort(folder / SAMPLE_SCANS, held_out=1), folder / "sample"
-    if is_project(path):
-        return Project.open(path)
-    return Project.create(path, cohort.images, cohort.labels, classes=CLASSES)
 
 
 class Session(Part):
@@ -141,7 +131,9 @@ class Session(Part):
     @verb
     def open_sample(self, folder: Path) -> None:
         """A project of generated scans, kept in `folder` with whatever the user does in it."""
-        self._long(lambda: sample_project(folder), self._adopt)
+        from evidential_seg.workbench.samples import sample_named  # Slow to import.
+
+        self._long(lambda: sample_named("synthetic").project(folder, self._track), self._adopt)
 
     @verb
     def add(self, images: Path | None = None, labels: Path | None = None, **options: Any) -> None:
