@@ -1,5 +1,6 @@
 import csv
 import ipaddress
+import sys
 from collections import Counter
 
 import psutil
@@ -15,10 +16,13 @@ from evidential_seg.specs.records import read_record
 
 @pytest.fixture(autouse=True)
 def on_loopback(monkeypatch):
+    if sys.platform == "win32":
+        pytest.skip("the ranks are kept on the loopback interface by its POSIX name")
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", next(n for n in psutil.net_if_addrs() if n.startswith("lo")))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only on Linux do ranks keep to loopback by themselves")
 def test_a_run_on_two_ranks_opens_no_outside_port_and_ends_when_one_dies(project, wait_until, monkeypatch):
     monkeypatch.delenv("GLOO_SOCKET_IFNAME")
     project.interpreter = Interpreter(gpus=2)

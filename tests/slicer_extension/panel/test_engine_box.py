@@ -21,6 +21,8 @@ backends = Space(mps=cuda)
 def bundle_engine(desktop, monkeypatch, tmp_path):
     """Puts a stand-in for the engine's wheel where an archive has it. Its torch is a stand-in too."""
     monkeypatch.setattr(bundle, "_BUNDLED", tmp_path / "the module")
+    if sys.platform == "darwin":  # There the module names one release, which uv cannot download offline.
+        monkeypatch.setattr("EvidentialSegLib.engine._PYTHON", sys.executable)
     desktop.environment = {
         "UV_OFFLINE": "1",
         "UV_NO_CACHE": "1",
