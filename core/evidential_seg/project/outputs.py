@@ -86,14 +86,19 @@ class OutputFolder:
 
     def update_table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         """Keeps the earlier rows of other cases, since their masks stay in the folder too."""
-        path, header = self.root / TABLE, [spreadsheet_text(title) for title in header]
+        path = self.root / TABLE
         earlier: list[list[str]] = []
         if self._is_ours(path):
             with path.open(encoding="utf-8-sig", newline="") as file:
                 earlier = list(csv.reader(file))
-        merged = {row[0]: row[1:] for row in earlier[1:]} if earlier[:1] == [header] else {}
-        merged |= {spreadsheet_text(name): cells for name, *cells in rows}
-        table = [header, *([name, *cells] for name, cells in sorted(merged.items()))]
+        fits = earlier[:1] == [[spreadsheet_text(title) for title in header]]
+        self.write_table(path, header, [*(earlier[1:] if fits else []), *rows])
+
+    def write_table(self, path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        """Each row starts with a case's name. Of two for one case, the later is kept."""
+        by_name = {spreadsheet_text(name): cells for name, *cells in rows}
+        titles = [spreadsheet_text(title) for title in header]
+        table = [titles, *([name, *cells] for name, cells in sorted(by_name.items()))]
         # Excel needs the byte-order mark to read anything but ASCII; other readers are better off without.
         encoding = "utf-8" if all(cell.isascii() for row in table for cell in row) else "utf-8-sig"
         with self.writing(path) as partial, partial.open("w", encoding=encoding, newline="") as file:

@@ -1,5 +1,7 @@
 """Errors that are the user's to mend. Front ends show them without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -25,3 +27,15 @@ def link_refused(link: Path) -> UserError:
         f"{link} is a link, so writing to it could change files elsewhere.",
         "Remove the link, or put a copy of its target in its place.",
     )
+
+
+@contextmanager
+def needing_packages(purpose: str) -> Iterator[None]:
+    """Goes around the import of libraries that Slicer's Python may lack."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
+        raise UserError(
+            f"{purpose} needs the Python package {package}.", f"Install it with `pip install {package}`."
+        ) from error

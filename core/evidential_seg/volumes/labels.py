@@ -1,9 +1,10 @@
 """Checking that an array holds labels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
 
 MAX_LABEL = 2**31 - 1
@@ -59,6 +60,25 @@ def check_values(labels: np.ndarray, allowed: Collection[int], file: object) -> 
             f"{file} has values that belong to no class: {listed}.",
             "Add them to the classes with --classes, or erase them from the mask.",
         )
+
+
+def numbered(classes: Sequence[LabelClass]) -> dict[int, LabelClass]:
+    """For formats that allow only 1, 2, 3... Values that already run so stay as they are."""
+    return dict(enumerate(sorted(classes, key=lambda label: label.value), 1))
+
+
+def as_numbered(labels: np.ndarray, classes: Sequence[LabelClass]) -> np.ndarray:
+    """Each class's number in `numbered`, and 0 elsewhere. The type has room for one number more."""
+    numbers = np.zeros_like(labels, np.min_scalar_type(len(classes) + 1))
+    for number, label in numbered(classes).items():
+        numbers[labels == label.value] = number
+    return numbers
+
+
+def renumbering(classes: Sequence[LabelClass], format_name: str) -> list[str]:
+    """What to tell the user, if `numbered` changes any value."""
+    changes = [f"{c.name} is {n}, not {c.value}" for n, c in numbered(classes).items() if n != c.value]
+    return [f"{format_name} allows no gaps between label values, so {'; '.join(changes)}."] if changes else []
 
 
 def _is_noisy(labels: np.ndarray) -> bool:

@@ -267,7 +267,7 @@ class Project(Store):
         return read_comparison(self, folders[-1]) if folders else None
 
     def export(self, to: str, out: PathLike, *, track: Track | None = None) -> Exported:
-        """Writes each case's best mask as "nifti" or "seg-nrrd" to `out`, or the latest "model"."""
+        """`to` is "nifti", "seg-nrrd" or "dicom-seg" for the masks, or else, "nnunet", "csv" or "model"."""
         from evidential_seg.project.intake import untracked
         from evidential_seg.workbench.exporting import export
 

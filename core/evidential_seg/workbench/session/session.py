@@ -168,19 +168,13 @@ class Session(Part):
 
     @verb
     def export(self, to: str, out: Path) -> None:
-        """`to` is a key of `exporting.FORMATS`. `out` is a folder, or for a model also a file."""
+        """`to` is a key of `exporting.FORMATS`. `out` is a folder, or for a model or a table also a file."""
         project = self._context.project
 
         def exported(result: Exported) -> None:
-            what = "the model" if to == "model" else f"{len(result.cases)} masks"
-            self.messages.tell(f"Exported {what} to {result.out}.", remarks(result.notices, result.problems))
+            self.messages.tell(f"{result.describe()}.", remarks(result.notices, result.problems))
 
-        self.editor.flush()
-        self._run(
-            SAVING,
-            lambda: None,
-            lambda _: self._long(lambda: project.export(to, out, track=self._track), exported),
-        )
+        self._once_saved(lambda: project.export(to, out, track=self._track), exported)
 
     @verb
     def close(self) -> bool:
@@ -246,6 +240,10 @@ class Session(Part):
         self._progress = "Working"
         self._run(_LANE, work, then)
         self._show_busy()
+
+    def _once_saved(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        self.editor.flush()
+        self._run(SAVING, lambda: None, lambda _: self._long(work, then))
 
     def _track(self, items: Sequence[Any], title: str) -> Iterator[Any]:
         for number, item in enumerate(items, 1):

@@ -1,4 +1,4 @@
-"""What one DICOM file says of itself. Nothing that names the patient leaves this module."""
+"""What one DICOM file says of itself. Nothing in a `DicomFile` names the patient."""
 
 import re
 import warnings

@@ -33,10 +33,16 @@ def describe(source: Source) -> Header:
 
 def load(source: Source) -> np.ndarray:
     stack = _stack(source)
-    volume, colour = divmod(source.index or 0, len(stack.header.channel_names) or 1)
+    volume, colour = _volume_and_colour(stack, source)
     slices = _read_slices([plane[volume] for plane in stack.planes], colour)
     grid = stack.header.grid
     return (_interpolated(slices, grid, source.is_mask) if grid.scanned_slices else slices).T
+
+
+def scanned_frames(source: Source) -> list[Frame]:
+    """Those that `load` reads, in the order of k."""
+    stack = _stack(source)
+    return [plane[_volume_and_colour(stack, source)[0]] for plane in stack.planes]
 
 
 def normal_of(frame: Frame) -> np.ndarray:
@@ -67,6 +73,10 @@ def _stack(source: Source) -> _Stack:
         grid = Grid.unplaced((*files[0].shape, len(frames)), (*size, thickness) if known else None)
     colours = RGB if files[0].in_colour else ()
     return _Stack(Header(grid, notices, len(planes[0]) * (len(colours) or 1), colours), planes)
+
+
+def _volume_and_colour(stack: _Stack, source: Source) -> tuple[int, int]:
+    return divmod(source.index or 0, len(stack.header.channel_names) or 1)
 
 
 def _planes(frames: Sequence[Frame], source: Source) -> list[list[Frame]]:

@@ -52,12 +52,35 @@ def test_the_model_has_the_same_weights_and_todays_names(trained_copy, tmp_path)
 
 
 def test_no_file_of_the_users_is_replaced(trained, cohort, tmp_path):
-    (tmp_path / "theirs.safetensors").write_text("theirs")
+    theirs = [tmp_path / name for name in ("theirs.safetensors", "theirs.csv", "set/labelsTr/a.nii.gz")]
+    theirs[-1].parent.mkdir(parents=True)
+    for path in theirs:
+        path.write_text("theirs")
     for to, out in (
         ("nifti", cohort.labels),
         ("seg-nrrd", cohort.labels),
-        ("model", tmp_path / "theirs.safetensors"),
+        ("dicom-seg", cohort.labels),
+        ("model", theirs[0]),
+        ("csv", theirs[1]),
+        ("nnunet", tmp_path / "set"),
     ):
         with pytest.raises(UserError, match="not written by"):
             trained.export(to, out)
-    assert (tmp_path / "theirs.safetensors").read_text() == "theirs"
+    assert all(path.read_text() == "theirs" for path in theirs)
+
+
+def test_the_table_alone_follows_edits_and_leaves_an_unknown_volume_empty(project, tmp_path):
+    def table():
+        out = project.export("csv", tmp_path / "volumes.csv").out
+        return {row["case"]: row for row in csv.DictReader(out.read_text().splitlines())}
+
+    assert list(table()) == ["synthetic_01", "synthetic_02"]
+    project.classes.add("=late")
+    case = project.cases.get("synthetic_01")
+    mask = np.zeros(case.grid.shape, np.int16)
+    mask[:2, :3, :4] = 3
+    project.annotations.save(case, Volume(mask, case.grid), "complete", based_on=1)
+    edited, older = table().values()
+    assert (edited["state"], edited["bean_ml"], older["'=late_ml"]) == ("painted", "0", "")
+    assert float(edited["'=late_ml"]) == pytest.approx(24 * np.prod(case.grid.spacing) / 1000, rel=1e-4)
+    assert [path.name for path in tmp_path.glob("*.*") if path.name[0] != "."] == ["volumes.csv"]
