@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.model import ModelMetadata
@@ -9,6 +10,8 @@ from evidential_seg.workbench.exporting import FORMATS, MODEL_SUFFIX
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.applier import Applied
 from napari.layers import Image
+from qtpy.QtCore import QUrl
+from qtpy.QtGui import QDesktopServices
 
 from napari_evidential_seg.foreign import Taken, add_result, placement_of
 from napari_evidential_seg.panel.controls import Choices, Section, say, text
@@ -23,6 +26,9 @@ class ExportStep(Section):
         self.format, self.out = Choices("What to write."), PathField("d", "A new or empty folder")
         self.format.offer(FORMATS.items())
         self.export = self.button("Export", "No file of yours is replaced.", self._export, primary=True)
+        self.report = self.button(
+            "Report", "One page on the cohort, the model and the volumes.", lambda: session.report(_browse)
+        )
         self.model = PathField("r", "This project's model, or a file", f"*{MODEL_SUFFIX}")
         self.channels, self.about = ChannelFields(), text(role="note")
         self.apply = self.button("Apply", "The result comes as new layers.", self._apply)
@@ -35,7 +41,7 @@ class ExportStep(Section):
         )
         self.add(self.format)
         self.add(self.out)
-        self.add(self.export)
+        self.add(self.export, self.report)
         self.column.addSpacing(10)
         for widget in (
             text("Apply a model to an open image", "heading"),
@@ -57,7 +63,8 @@ class ExportStep(Section):
             self._chosen if self.model.path else self.session.training.model,
         )
         images = [each for each in self.stage.viewer.layers if isinstance(each, Image) and not is_map(each)]
-        self.export.setEnabled(self.session.project is not None)
+        for button in (self.export, self.report):
+            button.setEnabled(self.session.project is not None)
         self.channels.offer(model.channels if model else (), images[::-1])
         say(self.about, f"It marks {', '.join(label.name for label in model.classes)}." if model else "")
         self.apply.setText("Applying… Cancel" if live else "Apply")
@@ -94,3 +101,7 @@ class ExportStep(Section):
 
     def _applied(self, applied: Applied) -> None:
         self._show_result(applied)
+
+
+def _browse(page: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(str(page)))

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import nibabel as nib
 import numpy as np
@@ -13,6 +14,7 @@ from napari.layers._source import layer_source
 from napari.utils import progress
 from npe2 import PluginManifest
 from qtpy.QtCore import QStandardPaths, Qt
+from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QScrollArea
 
 from napari_evidential_seg.foreign import mask_on
@@ -46,6 +48,15 @@ def test_readers_open_a_project_and_lay_a_segmentation_on_its_case(user, project
     (layer,) = user.viewer.open(tmp_path / "out/synthetic_01.seg.nrrd", plugin=PLUGIN)
     assert layer.data.any() and np.array_equal(layer.data, user.viewer.layers["Annotation"].data)
     assert list(layer.features["name"]) == ["bean", "pearl"]
+
+
+def test_the_report_opens_in_the_browser(user, project, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    user.drop(project.root)
+    user.click(user.panel.export.report, "export")
+    user.wait(lambda: opened)
+    assert "synthetic_04" in Path(opened[0].toLocalFile()).read_text(encoding="utf-8")
 
 
 def test_a_folder_of_scans_dropped_on_the_canvas_goes_to_an_open_panel(user, cohort):

@@ -13,7 +13,7 @@ MODULE = EXTENSION / "EvidentialSeg"
 # Everything that the distribution needs, but that Slicer's Python lacks and the module does not add.
 IN_SLICER = """
 import sys
-for name in "torch napari qtpy magicgui skimage matplotlib safetensors typer rich jinja2".split():
+for name in "torch napari qtpy magicgui skimage matplotlib safetensors typer rich jinja2 highdicom".split():
     sys.modules[name] = None
 sys.path.insert(0, sys.argv[1])
 from pathlib import Path
@@ -54,4 +54,5 @@ def test_the_archive_works_without_the_checkout_or_torch(cohort, tmp_path, monke
     assert core.is_relative_to(module) and not (core.parent / "engine").exists()
     assert len(list((tmp_path / "out").glob("*.seg.nrrd"))) == 2
     assert VERSION in wheel.name and "evidential_seg/engine/trainer.py" in zipfile.ZipFile(wheel).namelist()
+    assert (core.parent / "workbench" / "reporting" / "page.html").exists()
     assert (module / "Resources" / "Icons" / "EvidentialSeg.png").exists()

@@ -52,6 +52,7 @@ for command in (
     predicting.predict,
     predicting.evaluate,
     exporting.export,
+    exporting.report,
     viewing.view,
     doctor.doctor,
 ):

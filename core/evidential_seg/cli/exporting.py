@@ -1,4 +1,4 @@
-"""The command that hands results on."""
+"""The commands that hand results on."""
 
 from pathlib import Path
 from typing import Annotated
@@ -27,3 +27,15 @@ def export(
     else:
         say(result.describe())
     conclude(result.problems, result.notices)
+
+
+def report(path: ProjectPath, as_json: AsJson = False) -> None:
+    """Write PROJECT/report.html: the cohort, the training, quality, volumes and the most doubtful cases."""
+    from evidential_seg.cli.progress import track
+
+    result = evidential_seg.Project.open(path).report(track=track)
+    if as_json:
+        say_json(result)
+    else:
+        say(f"The report is {result.out}")
+    conclude(result.problems)

@@ -1,6 +1,6 @@
 """How large the structures are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from evidential_seg.specs.classes import LabelClass, RegionValues
 from evidential_seg.volumes.grid import Grid
@@ -15,12 +15,23 @@ def region_voxels(voxels: Mapping[int, int], regions: RegionValues) -> dict[str,
     return {name: sum(voxels.get(value, 0) for value in values) for name, values in regions.items()}
 
 
+def known_voxels(
+    voxels: Mapping[int, int], measured: RegionValues, covers: Collection[int]
+) -> dict[str, int]:
+    """A mask says nothing of a class that was added after it, which is not the same as finding none."""
+    return region_voxels(
+        voxels, {name: values for name, values in measured.items() if set(values) <= set(covers)}
+    )
+
+
 def volume_titles(measured: RegionValues) -> list[str]:
     return [f"{name}_ml" for name in measured]
 
 
-def volume_cells(voxels: Mapping[int, int], measured: RegionValues, grid: Grid) -> list[str]:
-    """A table's millilitres, which are empty where the file gives no voxel size."""
-    voxel_ml = grid.voxel_ml
-    counts = region_voxels(voxels, measured).values()
-    return ["" if voxel_ml is None else f"{count * voxel_ml:.6g}" for count in counts]
+def volume_cells(
+    voxels: Mapping[int, int], measured: RegionValues, grid: Grid, covers: Collection[int] | None = None
+) -> list[str]:
+    """A table's millilitres. They are empty without a voxel size, and for classes outside `covers`."""
+    size = grid.voxel_ml
+    counts = region_voxels(voxels, measured) if covers is None else known_voxels(voxels, measured, covers)
+    return [f"{counts[name] * size:.6g}" if size and name in counts else "" for name in measured]

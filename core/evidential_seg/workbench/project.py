@@ -13,7 +13,7 @@ from evidential_seg.project.cases import Catalogue
 from evidential_seg.project.links import refuse_links
 from evidential_seg.project.relinking import Relinked, relink
 from evidential_seg.project.store import Store
-from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.errors import UserError, needing_packages
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.workbench import predicting, training
 from evidential_seg.workbench.overview import Overview, overview
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from evidential_seg.volumes.source import Source
     from evidential_seg.workbench.exporting import Exported
     from evidential_seg.workbench.holding_out import SetAside
+    from evidential_seg.workbench.reporting import Reported
 
 PathLike = str | os.PathLike[str]
 
@@ -272,6 +273,15 @@ class Project(Store):
         from evidential_seg.workbench.exporting import export
 
         return export(self, to, Path(out), track or untracked)
+
+    def report(self, *, track: Track | None = None) -> Reported:
+        """Writes report.html in the project's folder: one page that needs no other file."""
+        from evidential_seg.project.intake import untracked
+
+        with needing_packages("The report"):
+            from evidential_seg.workbench.reporting import write_report
+
+        return write_report(self, track or untracked)
 
     def _import(
         self,

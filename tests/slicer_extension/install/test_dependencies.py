@@ -44,4 +44,5 @@ def test_numpy_is_never_replaced(desktop, wheels):
 
 def test_the_versions_are_the_distributions():
     project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text(encoding="utf-8"))
-    assert set(dependencies.CORE) <= set(project["project"]["dependencies"])
+    added = {*dependencies.CORE, *dependencies.DICOM_SEG, *dependencies.REPORT}
+    assert added <= set(project["project"]["dependencies"])

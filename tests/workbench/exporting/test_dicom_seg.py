@@ -75,7 +75,9 @@ def test_a_segmentation_refers_to_its_series_and_a_nifti_case_blocks_nothing(tmp
     assert (tmp_path / "out/cases.csv").read_text("utf-8-sig").splitlines()[1].startswith("first,corrected,")
 
     again = Project.create(tmp_path / "again", tmp_path / "scans" / "first", path)
-    assert again.classes.get("Niere ü").colour == "#e69f00"
+    kidney, (case,) = again.classes.get("Niere ü"), again.cases.all()
+    assert kidney.colour == "#e69f00"
+    assert np.array_equal(again.annotations.load(case, 1).array == kidney.value, masks["first"] == 4)
 
 
 @pytest.mark.parametrize("kind", ["sagittal", "uneven", "tilted", "anonymised", "empty"])
@@ -104,18 +106,20 @@ def test_awkward_series(tmp_path, kind):
 @pytest.mark.parametrize("volumes", [1, 2])
 def test_frames_of_one_enhanced_file(tmp_path, volumes):
     heights = [4, 0, 8, 2, 6] * volumes
-    shared = item(
-        PlaneOrientationSequence=[item(ImageOrientationPatient=[1, 0, 0, 0, 1, 0])],
-        PixelMeasuresSequence=[item(PixelSpacing=[1.5, 0.5], SliceThickness=2)],
-    )
+    alike = {
+        "PlaneOrientationSequence": [item(ImageOrientationPatient=[1, 0, 0, 0, 1, 0])],
+        "PixelMeasuresSequence": [item(PixelSpacing=[1.5, 0.5], SliceThickness=2)],
+    }
+    shared, repeated = (alike, {}) if volumes == 1 else ({}, alike)
     image = instance(
         np.concatenate([SCAN.T] * volumes),
         SOPClassUID=uid.EnhancedMRImageStorage,
         Modality="MR",
         SeriesInstanceUID="1.2.5",
-        SharedFunctionalGroupsSequence=[shared],
+        SharedFunctionalGroupsSequence=[item(**shared)],
         PerFrameFunctionalGroupsSequence=[
-            item(PlanePositionSequence=[item(ImagePositionPatient=[0, 0, height])]) for height in heights
+            item(PlanePositionSequence=[item(ImagePositionPatient=[0, 0, height])], **repeated)
+            for height in heights
         ],
     )
     save(image, tmp_path / "scans" / "case.dcm")

@@ -58,9 +58,8 @@ def _table(
             if (best := BestMask.of(store, case)) is None:
                 outcome.note(["It is left out: it has no complete mask or prediction."], case)
                 continue
-            cells = volume_cells(voxels_of(best), measured, case.grid)
-            known = (set(values).issubset(best.covers) for values in measured.values())
-            rows.append([case.name, best.state, *(c if k else "" for c, k in zip(cells, known, strict=True))])
+            cells = volume_cells(voxels_of(best), measured, case.grid, best.covers)
+            rows.append([case.name, best.state, *cells])
             outcome.states[case.name] = best.state
             outcome.note(best.remarks(), case)
     outcome.require_any(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from psygnal import Signal
 
@@ -28,6 +28,9 @@ from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.quality import Quality
 from evidential_seg.workbench.session.review import Review
 from evidential_seg.workbench.session.scans import Scans
+
+if TYPE_CHECKING:
+    from evidential_seg.workbench.reporting import Reported
 
 T = TypeVar("T")
 _LANE = "project"
@@ -175,6 +178,17 @@ class Session(Part):
             self.messages.tell(f"{result.describe()}.", remarks(result.notices, result.problems))
 
         self._once_saved(lambda: project.export(to, out, track=self._track), exported)
+
+    @verb
+    def report(self, show: Callable[[Path], object]) -> None:
+        """`show` gets the page once it is written."""
+        project = self._context.project
+
+        def written(result: "Reported") -> None:
+            self.messages.tell(f"The report is {result.out}.", remarks((), result.problems))
+            show(result.out)
+
+        self._once_saved(lambda: project.report(track=self._track), written)
 
     @verb
     def close(self) -> bool:

@@ -21,6 +21,8 @@ CORE = (
     "pydantic>=2.7",
     "tifffile>=2023.9",
 )
+DICOM_SEG = ("highdicom>=0.28",)
+REPORT = ("jinja2>=3.1", "matplotlib>=3.8")
 UV = ("uv>=0.10",)
 
 

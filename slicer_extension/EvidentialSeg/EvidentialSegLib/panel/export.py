@@ -1,4 +1,4 @@
-"""Step 6: handing on masks or the model, and applying a model to any volume in the scene."""
+"""Step 6: handing on masks, the model or a report, and applying a model to any volume in the scene."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import qt
 from evidential_seg.workbench.exporting import FORMATS, MODEL_SUFFIX
 from evidential_seg.workbench.session import Session
 
+from ..install import dependencies
 from ..scene.geometry import volume_of
 from .controls import Choice, ask_file, ask_folder, button, column, label, row, section
 from .engine_box import EngineBox
@@ -19,7 +20,10 @@ class ExportTab:
         self._file_channels: tuple[str, ...] = ()
         self.format = Choice([(str(key), title) for key, title in FORMATS.items()])
         self._exporting = row(
-            self.format.widget, button("Export…", self._export), stretched=self.format.widget
+            self.format.widget,
+            button("Export…", self._export),
+            button("Report", self._report, "One page on the cohort, the model and the volumes"),
+            stretched=self.format.widget,
         )
         self._model, self.pickers, self._busy = label(), ChannelPickers(), qt.QProgressBar()
         self._busy.setRange(0, 0)
@@ -41,8 +45,14 @@ class ExportTab:
         self._refresh()
 
     def _export(self) -> None:
+        if self.format.value == "dicom-seg" and not dependencies.ensure(dependencies.DICOM_SEG, "DICOM SEG"):
+            return
         if folder := ask_folder(self.widget, "Choose a folder to export to"):
             self._session.export(self.format.value or "", folder)
+
+    def _report(self) -> None:
+        if dependencies.ensure(dependencies.REPORT, "The report"):
+            self._session.report(lambda page: qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(page))))
 
     def _choose_file(self) -> None:
         path = ask_file(self.widget, "Choose a model", f"Models (*{MODEL_SUFFIX})")

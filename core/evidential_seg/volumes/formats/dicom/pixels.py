@@ -24,6 +24,10 @@ def read_frames(path: Path, numbers: Sequence[int]) -> Iterator[np.ndarray]:
         if syntax.is_compressed and syntax != uid.RLELossless:
             decoded = _decompressed(dataset)
             frames = (decoded[number] for number in numbers)
+        elif dataset.BitsAllocated == 1 and dataset.Rows * dataset.Columns % 8:
+            # Such frames start within a byte, and pydicom decodes them only all at once.
+            decoded = dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns)
+            frames = (decoded[number] for number in numbers)
         else:
             frames = (frame for frame in iter_pixels(dataset, indices=numbers))
         for frame in frames:

@@ -36,6 +36,8 @@ _MAY_BE_EMPTY = (
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
 )
 """The standard wants them present, but anonymisers remove them."""
+_ALIKE_IN_ALL_FRAMES = ("PixelMeasuresSequence", "PlaneOrientationSequence")
+"""Some scanners repeat them for each frame, and highdicom looks only among the shared groups."""
 _SERIES_NUMBER_OFFSET = 1000
 _LABEL_BYTES = 64
 _OTHER_FORMAT = "Export it as nifti or seg-nrrd instead."
@@ -51,6 +53,8 @@ def save(path: Path, mask: Volume, classes: Sequence[LabelClass], source: Source
             )
         frames = scanned_frames(source)
         images = [_header(file, mask.grid.spacing[2]) for file in dict.fromkeys(each.file for each in frames)]
+    if len(frames) > 1 and not (frames[0].position and images[0].get("FrameOfReferenceUID")):
+        raise UserError("Its series does not say where its slices lie, as a DICOM SEG must.", _OTHER_FORMAT)
     planes = as_numbered(mask.array, classes).T
     if mask.grid.scanned_slices:  # The grid's other slices are interpolated, and have no image to refer to.
         planes = planes[np.rint(mask.grid.scanned_slices).astype(int)]
@@ -70,6 +74,11 @@ def _header(file: Path, thickness: float) -> Dataset:
         for keyword in _MAY_BE_EMPTY:
             image.setdefault(keyword, "")
         image.SliceThickness = image.get("SliceThickness") or f"{thickness:.6g}"  # A SEG must state it.
+        if groups := image.get("PerFrameFunctionalGroupsSequence"):
+            image.SharedFunctionalGroupsSequence = image.get("SharedFunctionalGroupsSequence") or [Dataset()]
+            for keyword in _ALIKE_IN_ALL_FRAMES:
+                if keyword in groups[0]:
+                    image.SharedFunctionalGroupsSequence[0].add(groups[0][keyword])
         return image
 
 
@@ -83,7 +92,7 @@ def _segmentation(
     """`planes` is (frame, row, column)."""
     images[0].decode()  # Its text is copied into a file with another character set.
     positions = None
-    if len(frames) > len(images) and frames[0].position:  # One file's frames come in any order.
+    if len(frames) > len(images):  # One file's frames come in any order.
         positions = [hd.PlanePositionSequence("PATIENT", frame.position) for frame in frames]
     return hd.seg.Segmentation(
         source_images=images,
