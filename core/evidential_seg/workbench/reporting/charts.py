@@ -81,7 +81,7 @@ def volumes(sizes: Sizes, colour: str) -> str:
     axes.hist(
         [sizes.complete, sizes.predicted],
         bins,
-        (max(min(every) - margin, 0), max(every) + margin),
+        range=(max(min(every) - margin, 0), max(every) + margin),
         stacked=True,
         color=[colour, to_rgba(colour, 0.35)],
         rwidth=0.9,
