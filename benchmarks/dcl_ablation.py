@@ -4,11 +4,9 @@ SET is laid out as for `benchmarks.accuracy`. Each run takes the same wall time.
 """
 
 import argparse
-from functools import partial
 from pathlib import Path
 
-from benchmarks.accuracy import run_set
-from benchmarks.results import measured
+from benchmarks.accuracy import measure_set
 
 RUNS = {
     "whole": [],
@@ -25,8 +23,7 @@ def main() -> None:
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
     options = parser.parse_args()
     for name in options.runs:
-        run = partial(run_set, options.set, "dcl", ["--minutes", options.minutes, *RUNS[name]])
-        measured(options.results, f"{options.set.name} dcl {options.minutes} min {name}", run)
+        measure_set(options.results, options.set, "dcl", ["--minutes", options.minutes, *RUNS[name]])
 
 
 if __name__ == "__main__":
