@@ -35,7 +35,7 @@ class ExportStep(Section):
         self.add(text("Export", "heading"))
         self.add(
             text(
-                "A complete case gives its annotation, any other its prediction. A table lists the volumes.",
+                "A complete case gives its annotation, any other its prediction. nnU-Net gets no prediction.",
                 "note",
             )
         )

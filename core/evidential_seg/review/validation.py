@@ -44,6 +44,10 @@ class History(Spec):
     unscored: bool
     """Some scores are missing or out of date, and are left out."""
 
+    @property
+    def current(self) -> RunScores | None:
+        return next((run for run in self.runs if run.current), None)
+
 
 class _Scored(Spec):
     stamp: str

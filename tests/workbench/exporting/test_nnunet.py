@@ -1,13 +1,16 @@
 """The dataset is read back with SimpleITK, as nnU-Net reads it."""
 
 import json
+from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
 from evidential_seg import Project, UserError
+from evidential_seg.specs.model import METADATA_KEY, read_model_metadata
 from evidential_seg.volumes.volume import Volume
+from safetensors.numpy import load_file, save_file
 
 from tests.leavings import predict_as
 
@@ -90,3 +93,13 @@ def test_a_changed_scan_is_named_and_predictions_alone_make_no_dataset(project, 
     with pytest.raises(UserError, match="given no predictions"):
         project.export("nnunet", tmp_path / "other")
     assert not (tmp_path / "other").exists()
+
+
+def test_a_channel_that_the_model_takes_for_ct_is_named_so(project, tmp_path):
+    stored = Path(__file__).parents[2] / "version_1/stored/project/runs/0001/model.safetensors"
+    fields, run = read_model_metadata(stored).model_dump(), project.runs.get(1)
+    fields["plan"]["preparation"]["ct_windows"] = [{"low": -100, "high": 200, "mean": 50, "deviation": 40}]
+    run.folder.mkdir(parents=True)
+    save_file(load_file(stored), run.model_path, {METADATA_KEY: json.dumps(fields)})
+    project.export("nnunet", tmp_path / "out")
+    assert json.loads((tmp_path / "out/dataset.json").read_text())["channel_names"] == {"0": "CT"}

@@ -105,8 +105,11 @@ def test_quality_across_rounds(project, cohort, stored):
         mask[:6] = 1
         origin = Origin(kind="corrected", model_id="m")
         project.annotations.save(case, Volume(mask, case.grid), "complete", based_on=0, origin=origin)
+    save_prediction(project, "synthetic_01", mask, mask)
+    first = project.cases.get("synthetic_01")
+    project.annotations.save(first, Volume(mask, first.grid), "partial", based_on=1)
     page = Page(project.report().out)
-    assert len(page.pictures("by run")) == 2
+    assert len(page.pictures("by run")) == 2 and "Another model than this one predicted 1 scan." in page.text
     for words in ("Dice 1.000on 1 case set aside", "0.50 (n=1)", "0.80 (n=1)", "2 predicted and corrected"):
         assert words in page.text
 

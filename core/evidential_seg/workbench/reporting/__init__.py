@@ -40,7 +40,6 @@ def write_report(project: Project, track: Track) -> Reported:
     overlays, unpictured = doubtful_cases(project, survey.unchecked(), track)
     problems = (*survey.problems, *unpictured)
     history, run = project.history(), project.runs.current() or next(reversed(project.runs.all()), None)
-    current = next((each for each in history.runs if each.current), None)
     status = next((each for each in survey.overview.runs if run and each.number == run.number), None)
     page = _render(
         title=project.root.name,
@@ -53,14 +52,14 @@ def write_report(project: Project, track: Track) -> Reported:
         warnings=remarks(status.notices) if status else [],
         model=run.metadata() if run else None,
         losses=charts.losses(Job(run.folder)) if run else {},
-        current=current,
+        current=history.current,
         rounds=charts.rounds(history, project.trend(track=track), survey.overview.classes),
         runs=tables.run_table(project, track),
         trend=tables.trend_table(project, track),
         comparison=tables.comparison_table(project, track),
         sizes=[(each, charts.volumes(each, survey.colours[each.name])) for each in survey.sizes()],
         overlays=overlays,
-        methods=methods.describe(project, survey, current),
+        methods=methods.describe(project, survey, history),
     )
     with folder.writing(path) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Sequence
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,9 +26,9 @@ _MOST_BINS = 24
 _STEPS = (1, 2, 5, 10)
 
 
-def embedded(figure: Figure, kind: str = "png") -> str:
+def embedded(figure: Figure, kind: str = "png", **options: Any) -> str:
     picture = BytesIO()
-    figure.savefig(picture, format=kind, dpi=170)
+    figure.savefig(picture, format=kind, dpi=170, **options)
     return f"data:image/{kind};base64,{b64encode(picture.getvalue()).decode()}"
 
 

@@ -7,7 +7,7 @@ from importlib import metadata
 
 from evidential_seg.project.runs import Run
 from evidential_seg.project.store import Store
-from evidential_seg.review.validation import RunScores
+from evidential_seg.review.validation import History, RunScores
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.model import ModelMetadata
 from evidential_seg.specs.version import VERSION
@@ -39,7 +39,8 @@ class Methods:
     """Of this Python, which need not be the one that trained."""
 
 
-def describe(store: Store, survey: Survey, current: RunScores | None) -> Methods:
+def describe(store: Store, survey: Survey, history: History) -> Methods:
+    current = history.current
     run = store.runs.get(current.run) if current else None
     model = run.metadata() if run else None
     cohort = f"{counted(len(survey.rows), 'scan')} of {counted(survey.patients, 'patient')}"
@@ -50,6 +51,7 @@ def describe(store: Store, survey: Survey, current: RunScores | None) -> Methods
     if current and run and model:
         method, references = _method(model)
         sentences += [method, *_training(run, model, current), *_pieces(store, model), _quality(current)]
+        sentences += _caveats(survey, model, history)
     states = survey.states()
     if origins := [f"{states[state]:,} {words}" for state, words in _ORIGINS.items() if state in states]:
         sentences.append(f"The final masks were: {'; '.join(origins)}.")
@@ -69,7 +71,7 @@ def _method(model: ModelMetadata) -> tuple[str, list[str]]:
     if plan.recipe == "auto":
         text += ", with a network, losses and schedule adapted for short training (the auto recipe)"
     else:
-        text += ", with the published network and schedule (the paper recipe)"
+        text += ", with the network and optimiser of the program's paper recipe"
     without = f", leaving out {', '.join(plan.without)}" if plan.without else ""
     return f"{text}{without}.", references
 
@@ -93,7 +95,7 @@ def _pieces(store: Store, model: ModelMetadata) -> list[str]:
     classes = store.classes.updated(model.classes)
     single = (classes[index - 1] for index in model.plan.single_piece_classes)
     cut = ", ".join(label.name for label in single if not label.keep_all_pieces)
-    return [f"Only the largest connected piece was kept of: {cut}."] if cut else []
+    return [f"Predictions of {cut} were cut to their largest connected piece."] if cut else []
 
 
 def _quality(current: RunScores) -> str:
@@ -104,6 +106,19 @@ def _quality(current: RunScores) -> str:
         f"On {counted(overall.cases, 'scan')} of patients who were held out from training, "
         f"its mean Dice over the classes was {overall.dice:.3f}."
     )
+
+
+def _caveats(survey: Survey, model: ModelMetadata, history: History) -> list[str]:
+    caveats = []
+    if history.corrected and history.current and history.current.scores:
+        caveats.append(
+            f"Of the held-out masks, {len(history.corrected)} began as a prediction, which favours the model."
+        )
+    if stale := sum(
+        not row.is_complete and row.case.predicted_by not in (model.id, None) for row in survey.rows
+    ):
+        caveats.append(f"Another model than this one predicted {counted(stale, 'scan')}.")
+    return caveats
 
 
 def _versions() -> str:

@@ -22,9 +22,9 @@ from evidential_seg.workbench.reporting.charts import embedded
 
 _MOST_CASES = 6
 _VIEWS = (
-    "axial, front up, right side on the left",
-    "coronal, right side on the left",
-    "sagittal, front on the left",
+    "axial by its header: front up, right side on the left",
+    "coronal by its header: right side on the left",
+    "sagittal by its header: front on the left",
 )
 _SMALLEST_VIEW = 0.4
 """Of the slice's longer side. Less would leave no anatomy to go by."""
@@ -85,13 +85,14 @@ def _draw(
     rows, columns = (np.arange(-1, size + 1) for size in mask.shape)
     for label in classes:
         if (inside := mask == label.value).any():
-            row[1].contour(columns, rows, np.pad(inside, 1), [0.5], colors=label.colour, linewidths=1.0)
+            row[1].contour(columns, rows, np.pad(inside, 1), [0.5], colors=label.colour, linewidths=1.2)
     opacity = np.clip(doubt / SURE_BELOW - 0.5, 0, 0.9)
     row[2].imshow(doubt, "inferno", vmin=0, vmax=1, alpha=opacity, aspect="auto", interpolation="nearest")
     for axes in row:
         axes.set(xlim=(low[1], high[1]), ylim=(high[0], low[0]))
         axes.set_axis_off()
-    return embedded(figure, "jpeg")
+    # Subsampled colour would bleach the thin outlines.
+    return embedded(figure, "jpeg", pil_kwargs={"quality": 85, "subsampling": 0})
 
 
 def _square_around(marked: np.ndarray, pixel: np.ndarray) -> tuple[np.ndarray, float]:
