@@ -73,7 +73,7 @@ def server(machine: Machine) -> None:
     checkup = json.loads(machine.run(evseg, "doctor", "--json"))
     assert checkup["qt"] is None and "no Qt binding" in checkup["findings"][-1]["cause"], checkup
     project = machine.demo(programs)
-    for command in ("status", "next", "runs"):
+    for command in ("status", "next", "runs", "report"):
         machine.run(evseg, command, project)
     for kind in FORMATS.keys() - {"dicom-seg"}:  # The demo's scans are not DICOM.
         machine.run(evseg, "export", project, "--to", kind, "--out", f"exported/{kind}")
@@ -103,7 +103,8 @@ def slicer(machine: Machine) -> None:
     added = runpy.run_path(str(module / "EvidentialSegLib/install/dependencies.py"))["CORE"]
     programs = machine.install("slicer", core, *_SLICER_HAS, *_STAND_INS_NEED, *added)
     shutil.copytree(machine.clone / "tests", module.parent / "tests")
-    machine.run(programs / "python", "-I", HERE / "in_slicer.py", module, engine / "python")
+    told = machine.run(programs / "python", "-I", HERE / "in_slicer.py", module, engine / "python")
+    assert "Test passed" in told
 
 
 def _check_nothing_is_left_out(machine: Machine, installed: Path) -> None:
