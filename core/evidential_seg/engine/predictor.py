@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from evidential_seg.engine.device import Device, choose_device
+from evidential_seg.engine.estimate import Sketch
 from evidential_seg.engine.methods import Method
 from evidential_seg.engine.model_file import load_model
 from evidential_seg.engine.pieces import RemovedPiece, keep_largest_pieces
@@ -32,7 +32,7 @@ class Prediction:
     branches: dict[str, np.ndarray]
     maps: dict[str, np.ndarray]
     estimated_dice: float
-    """What the model's own probabilities expect. It ranks cases; it is no measurement."""
+    """The model's own guess. It ranks cases; it is no measurement."""
     removed_pieces: list[RemovedPiece]
     """Those of the ensemble that are at least 1% of the piece that was kept."""
 
@@ -66,9 +66,9 @@ class Predictor:
         arrays = {name: np.zeros(frame.source_shape, mask_type) for name in mask_names}
         arrays |= {output.name: np.zeros(frame.source_shape, np.uint8) for output in spec.maps if maps}
 
-        overlaps = torch.zeros(2, self.method.classes, dtype=torch.float64)
-        for box, resample, values in self._chunks(prepare_image(image, frame, plan.preparation), frame, maps):
-            overlaps += _soft_overlaps(values[_ENSEMBLE]) * math.prod(box_shape(box))
+        prepared = prepare_image(image, frame, plan.preparation)
+        sketch = Sketch(frame.shape, self.method.classes, len(spec.branches))
+        for box, resample, values in self._chunks(prepared, frame, sketch, maps):
             for name, part in values.items():
                 fine = likeliest_class(part, resample) if name in mask_names else _to_bytes(resample(part[0]))
                 arrays[name][box] = fine.cpu().numpy()
@@ -81,19 +81,18 @@ class Predictor:
         branches = {name: arrays.pop(name) for name in mask_names[1:]}
         for branch in branches.values():
             keep_largest_pieces(branch, single)
-        return Prediction(
-            mask, branches, arrays, _estimate_dice(overlaps, removed, plan.constant_classes), removed
-        )
+        estimate = sketch.estimate_dice(single, plan.constant_classes)
+        return Prediction(mask, branches, arrays, estimate, removed)
 
     def _chunks(
-        self, image: Tensor, frame: Frame, maps: bool
+        self, image: Tensor, frame: Frame, sketch: Sketch, maps: bool
     ) -> Iterator[tuple[Box, Resampler, dict[str, Tensor]]]:
         """Yields boxes of the scan, each with the coarse values around it and what enlarges them."""
         to_source = Resampler.between(frame.shape, frame.source_shape)
         enlargement = math.prod(frame.source_shape) / math.prod(frame.shape)
         for block in split(whole(frame.source_shape), block_voxels(self.method) * enlargement):
             block_resampler, prepared_block = to_source.for_output(block)
-            values = self._interpret(blended_scores(self.method, image, prepared_block, self.device), maps)
+            values = self._interpret(image, prepared_block, sketch, maps)
             values = {name: part.unflatten(-1, box_shape(prepared_block)) for name, part in values.items()}
             for chunk in split(whole(box_shape(block)), _CHUNK_VOXELS * (16 if self.device.is_cuda else 1)):
                 resample, needed = block_resampler.for_output(chunk)
@@ -102,8 +101,10 @@ class Predictor:
                 )
                 yield box, resample, {name: part[in_last_axes(needed)] for name, part in values.items()}
 
-    def _interpret(self, scores: Tensor, maps: bool) -> dict[str, Tensor]:
-        ensemble, branches = self.method.interpret(scores)
+    def _interpret(self, image: Tensor, box: Box, sketch: Sketch, maps: bool) -> dict[str, Tensor]:
+        scores = blended_scores(self.method, image, box, self.device)
+        ensemble, branches = seen = self.method.interpret(scores)
+        sketch.add(box, seen)
         if not maps:
             return {_ENSEMBLE: ensemble}
         names = [branch.name for branch in method_spec(self.metadata.plan.method).branches]
@@ -121,24 +122,3 @@ def likeliest_class(probabilities: Tensor, resample: Resampler) -> Tensor:
 
 def _to_bytes(values: Tensor) -> Tensor:
     return values.mul_(255).round_().clamp_(0, 255).byte()
-
-
-def _soft_overlaps(probabilities: Tensor) -> Tensor:
-    """Per class and voxel: the probability inside its own mask, and the mask plus the probability."""
-    probabilities = probabilities.flatten(1)
-    chosen = (probabilities == probabilities.amax(0)).float()
-    # The faint floor under every class would add up over a large scan.
-    notable = torch.nn.functional.threshold(probabilities, 0.05, 0)
-    return torch.stack([(notable * chosen).mean(1), (notable + chosen).mean(1)]).cpu()
-
-
-def _estimate_dice(
-    overlaps: Tensor, removed: Sequence[RemovedPiece], constant_classes: Sequence[int]
-) -> float:
-    """A removed piece counts as wrong, and a class that every annotation holds scores 0 if it is missing."""
-    inside, total = overlaps.tolist()
-    for piece in removed:
-        inside[piece.class_index] -= piece.voxels
-    scored = [index for index in range(1, len(inside)) if overlaps[0, index] > 0 or index in constant_classes]
-    scores = [2 * inside[index] / total[index] if inside[index] > 0 else 0.0 for index in scored]
-    return float(np.mean(scores)) if scores else 0.0
