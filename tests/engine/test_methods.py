@@ -85,4 +85,12 @@ def test_maps_are_the_declared_ones_and_conflict_shows_what_fused_uncertainty_hi
     assert list(maps) == [output.name for output in METHODS["etc"].maps]
     assert maps["conflict"][0].tolist() == pytest.approx([0, 1, 0], abs=0.01)
     assert maps["fused_uncertainty"][0].tolist() == pytest.approx([0, 0, 1], abs=0.01)
-    assert maps["uncertainty"][0].tolist() == pytest.approx([0, 1, 1], abs=0.01)
+    assert maps["uncertainty"][0].tolist() == pytest.approx([0.017, 1, 1], abs=0.01)
+
+
+@pytest.mark.parametrize(("cautious", "label"), [(True, 0), (False, 1)])
+def test_cautious_pseudo_labels_need_the_conservative_branch(tmp_path, cautious, label):
+    method = method_for(tmp_path, "auto")
+    method.plan = method.plan.changed(pseudo_labels=method.plan.pseudo_labels.changed(cautious=cautious))
+    scores = torch.tensor([[2.0, 1, -9], [-2, 5, -9], [0, 3, -9]])[..., None]
+    assert method.pseudo_label_scores(scores).argmax(0).item() == label

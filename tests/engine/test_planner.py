@@ -100,7 +100,8 @@ def test_single_pieces_are_judged_by_complete_annotations_only(tmp_path):
     twice, partial = whole.copy(), whole.copy()
     twice[:3, :3, :3], partial[0] = 2, -1
     plan = plan_for(job_in(tmp_path, [as_case("a", image, whole), as_case("b", image, twice)]))
-    assert plan.single_piece_classes == (1,)
+    assert plan.single_piece_classes == (1,) and not plan.pseudo_labels.cautious
+    assert plan_for(job_in(tmp_path, [as_case("a", image, whole)])).pseudo_labels.cautious
     assert plan_for(job_in(tmp_path, [as_case("c", image, partial)])).single_piece_classes == ()
 
 

@@ -99,4 +99,9 @@ def _cpu_device(place: torch.device) -> Device:
     # Emulated bf16 is slower than fp32.
     native = torch.cpu._is_avx512_bf16_supported()
     speed = (cores / 2) ** 0.75 * (1.0 if native else 0.35)
-    return Device(place, torch.bfloat16 if native else torch.float32, f"CPU with {cores} threads", speed)
+    return Device(
+        place,
+        torch.bfloat16 if native else torch.float32,
+        f"CPU with {cores} thread{'s' * (cores > 1)}",
+        speed,
+    )

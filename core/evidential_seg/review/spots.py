@@ -8,7 +8,7 @@ from scipy import ndimage
 from evidential_seg.project.predictions import Findings
 from evidential_seg.volumes.volume import Volume
 
-SURE_BELOW = 0.2
+SURE_BELOW = 0.4
 """A map's value, from 0 to 1, under which the model counts as sure."""
 
 _MOST_SPOTS = 8

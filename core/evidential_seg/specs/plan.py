@@ -126,6 +126,8 @@ class PseudoLabels(Settings):
     """Voxels labelled for each voxel trained on."""
     drop_strays: bool = False
     """Whether small pieces that touch no main structure become background."""
+    cautious: bool = False
+    """Whether ETC-Net takes them from its conservative branch, and not from the fused evidence."""
 
 
 class Plan(Settings):

@@ -33,10 +33,9 @@ class SemiDcl(CnnAndTransformer):
             # The authors' thresholds are for four classes.
             low, high = (nats * math.log(classes, 4) for nats in DualConfidence().threshold)
             return adapted.changed(dual_confidence=DualConfidence(threshold=(low, high)))
-        pseudo_labels = plan.pseudo_labels and plan.pseudo_labels.changed(drop_strays=True)
         return adapted.changed(
             dual_confidence=_TIME_BUDGETED,
-            pseudo_labels=None if "pseudo-labels" in plan.without else pseudo_labels,
+            pseudo_labels=None if "pseudo-labels" in plan.without else plan.pseudo_labels,
             # A slice shows too little to tell look-alikes apart unless many of them are seen.
             augmentation=adapted.augmentation.changed(foreground_share=1 / 3),
         )

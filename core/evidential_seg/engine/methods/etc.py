@@ -9,6 +9,7 @@ from evidential_seg.engine import evidence as ev
 from evidential_seg.engine import ranks
 from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.methods.base import Interpretation, Method, Step
+from evidential_seg.engine.methods.probabilities import doubt
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.specs.plan import Plan
 
@@ -80,10 +81,8 @@ class EtcNet(Method):
 
     def maps(self, scores: Tensor) -> dict[str, Tensor]:
         conservative, progressive, fusion = evidence = self.evidence(scores)
-        likeliest = ev.probability(evidence).mean(BRANCH).amax(ev.CLASS, keepdim=True)
         return {
-            # 1 where the chosen class is no likelier than the rest together.
-            UNCERTAINTY: (2 * (1 - likeliest)).clamp(max=1),
+            UNCERTAINTY: doubt(ev.probability(evidence).mean(BRANCH)),
             "conservative_uncertainty": ev.vacuity(conservative),
             "progressive_uncertainty": ev.vacuity(progressive),
             "fusion_uncertainty": ev.vacuity(fusion),
@@ -93,7 +92,9 @@ class EtcNet(Method):
 
     def pseudo_label_scores(self, scores: Tensor) -> Tensor:
         conservative, progressive, _ = self.evidence(scores)
-        return ev.probability(ev.fuse(conservative, progressive))
+        # Fused labels lean to the foreground, and with each round an organ would leak further.
+        is_cautious = self.plan.pseudo_labels and self.plan.pseudo_labels.cautious
+        return conservative if is_cautious else ev.fuse(conservative, progressive)
 
 
 class QuickEtcNet(EtcNet):
@@ -125,9 +126,8 @@ class QuickEtcNet(EtcNet):
         dice = ev.dice_loss(probabilities, truth, known)[:, 1:].mean(1, keepdim=True)
         # Does the job of Eq. 9 cheaply. Without it, evidence is high everywhere and u says nothing.
         misleading = ((total - right).log1p() * known).sum((0, 2, 3)) / voxels
-        supervised = (torch.cat([cross_entropy, dice], 1) * self.mixes).sum(
-            1
-        ) + _MISLEADING_WEIGHT * misleading
+        mixed = torch.cat([cross_entropy, dice], 1) * self.mixes
+        supervised = mixed.sum(1) + _MISLEADING_WEIGHT * misleading
         return {
             **dict(zip(_MIXES, supervised.unbind(), strict=True)),
             **self.consistency_losses(evidence, probabilities, weights["consistency"]),

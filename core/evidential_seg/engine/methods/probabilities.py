@@ -1,4 +1,6 @@
-"""Small pieces that the softmax methods share. Tensors are (..., class, voxel), as in `evidence`."""
+"""Small pieces that the methods share. Tensors are (..., class, voxel), as in `evidence`."""
+
+import math
 
 import torch
 from torch import Tensor
@@ -21,6 +23,12 @@ def safe_log(probabilities: Tensor) -> Tensor:
 def entropy(probabilities: Tensor) -> Tensor:
     """In nats."""
     return -(probabilities * safe_log(probabilities)).sum(CLASS, keepdim=True)
+
+
+def doubt(probabilities: Tensor) -> Tensor:
+    """The entropy, in bits, of whether the likeliest class is right. 1 from even odds on."""
+    right = probabilities.amax(CLASS, keepdim=True).clamp(0.5, 1)
+    return entropy(torch.cat([right, 1 - right], CLASS)) / math.log(2)
 
 
 def hardened(probabilities: Tensor) -> Tensor:

@@ -2,13 +2,12 @@
 
 from typing import ClassVar
 
-import torch
 from torch import Tensor
 
 from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.evidence import CLASS, dice_loss, gaussian_ramp
 from evidential_seg.engine.methods.base import Interpretation, Method, Step
-from evidential_seg.engine.methods.probabilities import masked_mean, safe_log
+from evidential_seg.engine.methods.probabilities import doubt, masked_mean, safe_log
 from evidential_seg.specs.methods import UNCERTAINTY, method_spec
 from evidential_seg.specs.plan import Plan
 
@@ -67,5 +66,4 @@ class SoftmaxMethod(Method):
         return Interpretation(probabilities.mean(0), probabilities[:shown])
 
     def maps(self, scores: Tensor) -> dict[str, Tensor]:
-        likeliest = self.interpret(scores).ensemble.amax(CLASS, keepdim=True)
-        return {UNCERTAINTY: torch.clamp(2 * (1 - likeliest), max=1)}
+        return {UNCERTAINTY: doubt(self.interpret(scores).ensemble)}

@@ -60,7 +60,7 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
         batch=int(np.clip(step_voxels / patch.prod() // 2 * 2, fewest, most)),
         augmentation=_AUGMENTATION[dimensions],
         optimiser=Optimiser(kind="muon", learning_rate=5e-3, weight_decay=0.2, average_steps=100),
-        pseudo_labels=PseudoLabels(start=0.35, effort=0.4 / max(work, 1) ** 0.5, drop_strays=True),
+        pseudo_labels=PseudoLabels(start=0.35, effort=0.4 / max(work, 1) ** 0.5),
         window=window.tolist(),
         window_stride=(window - patch // 2).tolist(),
     )

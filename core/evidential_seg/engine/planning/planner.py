@@ -29,8 +29,12 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
     is_auto = request.recipe == "auto"
     plan = (auto_plan if is_auto else paper_plan)(request, geometry, classes, resources)
     plan = method.adapt(plan.changed(without=overrides.without), classes)
-    if plan.pseudo_labels and not _is_compact(cohort):
-        plan = plan.changed(pseudo_labels=plan.pseudo_labels.changed(drop_strays=False))
+    single_piece = fingerprint.single_piece_classes(cohort.prints)
+    if plan.pseudo_labels:
+        complete = {index for each in cohort.prints if each.complete for index in each.structures}
+        # What comes in pieces, such as a lesion, is missed more often than overdrawn.
+        rules = {"drop_strays": _is_compact(cohort), "cautious": complete == set(single_piece)}
+        plan = plan.changed(pseudo_labels=plan.pseudo_labels.changed(**rules))
     drawn = [each for each in cohort.prints if each.structures]
     preparation = {
         # Rounded, so that noise in the headers does not make a new cache.
@@ -44,7 +48,7 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
             "preparation": plan.preparation.model_copy(update=preparation),
             "augmentation": plan.augmentation.model_copy(update={"mirror": mirror}),
             "unlabelled_batch": plan.batch // 2 if cohort.unlabelled else 0,
-            "single_piece_classes": fingerprint.single_piece_classes(cohort.prints) if is_auto else (),
+            "single_piece_classes": single_piece if is_auto else (),
             "constant_classes": fingerprint.constant_classes(cohort.prints),
         }
     )

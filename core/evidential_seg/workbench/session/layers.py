@@ -11,6 +11,7 @@ from evidential_seg.specs.methods import UNCERTAINTY, method_spec
 from evidential_seg.volumes.volume import Volume
 
 _LEAST_CEILING = 4
+_FAINT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ DOUBT = Scale(
     (
         (0.0, (0.85, 0.2, 1.0, 0.0)),
         (SURE_BELOW, (0.85, 0.2, 1.0, 0.0)),
-        (0.55, (0.95, 0.1, 0.8, 0.45)),
+        (0.8, (0.95, 0.1, 0.8, 0.45)),
         (1.0, (1.0, 0.0, 0.3, 0.6)),
     ),
 )
@@ -72,5 +73,5 @@ def ceiling(name: str, doubt: Volume) -> float:
     if name == UNCERTAINTY:
         return 1.0
     values = doubt.array.ravel(order="K")
-    values = values[values > int(SURE_BELOW * values.max())]
+    values = values[values > int(_FAINT_SHARE * values.max())]
     return max(float(np.percentile(values, 90)) if values.size else 0, _LEAST_CEILING) / 255
