@@ -69,7 +69,7 @@ def training(project: Project, kills: int, chance: random.Random) -> Counter[str
         _check_start(job, start)
         start = _checkpoint_step(project)
         if job.status().trained and counts["kills"] < kills:
-            assert read_model_metadata(project.runs.latest_model_path()).steps == STEPS
+            assert read_model_metadata(project.runs.current_model_path()).steps == STEPS
             job = tiny.start_run(project, plan, STEPS)
         elif job.status().state != "finished":
             job = project.resume(background=True)
@@ -77,7 +77,7 @@ def training(project: Project, kills: int, chance: random.Random) -> Counter[str
     assert job.wait().state == "finished"
     _check_start(job, start)
     status = damage.check(project.root).status()
-    assert read_model_metadata(project.runs.latest_model_path()).steps == STEPS
+    assert read_model_metadata(project.runs.current_model_path()).steps == STEPS
     assert {case.predicted_by for case in status.cases} == {status.runs[-1].model_id}
     assert not damage.leftovers(project.root)
     return counts

@@ -66,7 +66,7 @@ def test_every_answer_has_an_option():
 
 
 def test_predict_writes_on_the_source_grid_and_can_be_run_again(evseg, trained, cohort, tmp_path):
-    out, model = tmp_path / "out", shutil.copy(trained.runs.latest_model_path(), tmp_path)
+    out, model = tmp_path / "out", shutil.copy(trained.runs.current_model_path(), tmp_path)
     evseg("predict", model, "--images", cohort.test_images, "--out", out, "--maps")
     scan, mask = (nib.load(folder / "synthetic_05.nii.gz") for folder in (cohort.test_images, out))
     assert np.array_equal(mask.affine, scan.affine)

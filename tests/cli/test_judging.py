@@ -28,7 +28,7 @@ def test_validation_counts_only_for_an_ancestry_that_never_saw_it(
     scratch = project.train(steps=2, from_scratch=True, predict=False)
     assert scratch.task.cases == ("synthetic_01", "synthetic_04")
     evseg("use", root, 1, "--no-predict")
-    assert project.runs.latest_model_path() == project.runs.get(1).model_path
+    assert project.runs.current_model_path() == project.runs.get(1).model_path
     assert "on 2 validation cases" in evseg("train", root, "--steps", 2, "--no-predict").out
     history = json.loads(evseg("runs", root, "--json").out)
     assert "accepted" in history["unusable"]["synthetic_03"]

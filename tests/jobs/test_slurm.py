@@ -59,7 +59,7 @@ def test_a_run_waits_is_pre_empted_times_out_and_goes_on_until_stopped(project, 
     def comes_back():
         wait_until(lambda: "job " in job.status().describe())
         saved = job.status().step
-        assert read_model_metadata(project.runs.latest_model_path()).steps == saved
+        assert read_model_metadata(project.runs.current_model_path()).steps == saved
         assert saved == events_of(job, "progress")[-1].step
         slurm("scancel", "--me", "--partition=urgent")
         # Slurm would hold a requeued job back for two minutes.
@@ -127,7 +127,16 @@ def test_a_run_stopped_from_a_machine_without_slurm_never_starts(project, wait_u
 def test_a_model_file_predicts_into_a_folder_from_the_command_line(project, trained, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     scan, out = project.cases.all()[0].reference.path, tmp_path / "out"
-    command = ["predict", trained.runs.latest_model_path(), "--images", scan, "--out", out, "--device", "cpu"]
+    command = [
+        "predict",
+        trained.runs.current_model_path(),
+        "--images",
+        scan,
+        "--out",
+        out,
+        "--device",
+        "cpu",
+    ]
     with pytest.raises(SystemExit, match="0"):
         main([*map(str, command), "--sbatch", "mem=4G"])
     assert (out / scan.name).exists()

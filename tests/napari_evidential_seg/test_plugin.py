@@ -161,7 +161,7 @@ def test_a_ct_from_the_viewer_becomes_a_case_and_takes_another_plugins_mask(user
 def test_a_model_file_applies_to_an_open_image_without_a_project(user, trained, shared_cohort):
     case = trained.cases.get("synthetic_03")
     (image,) = user.viewer.open(shared_cohort.images / "synthetic_03.nii.gz", plugin=PLUGIN)
-    user.panel.export.model.line.setText(str(trained.runs.latest_model_path()))
+    user.panel.export.model.line.setText(str(trained.runs.current_model_path()))
     user.click(user.panel.export.apply, "export")
     user.wait(lambda: not user.session.applier.is_live)
     as_shown = np.s_[::-1, ::-1, ::-1]  # The file's axes point right, forwards and up.

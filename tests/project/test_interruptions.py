@@ -43,6 +43,6 @@ def test_a_run_whose_model_does_not_fit_says_so_and_resumes(stored, file_size_li
         job = tiny.start_run(stored, read_record(earlier.plan_path, Plan), steps=2)
     with pytest.raises(UserError, match=r"model\.safetensors: .* free space"):
         job.wait()
-    assert stored.runs.latest_model_path() == earlier.model_path
+    assert stored.runs.current_model_path() == earlier.model_path
     assert not damage.leftovers(stored.root)
     assert stored.resume().status().predicted == 3

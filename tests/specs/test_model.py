@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 @pytest.fixture
 def altered(trained, tmp_path):
     def alter(field, value):
-        source = trained.runs.latest_model_path()
+        source = trained.runs.current_model_path()
         fields = read_model_metadata(source).model_dump(mode="json")
         *parents, name = field.split(".")
         holder = reduce(getitem, parents, fields)

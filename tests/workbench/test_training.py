@@ -63,7 +63,7 @@ def test_a_run_previews_refuses_a_second_and_resumes_after_a_kill(project, wait_
     resumed = project.resume(background=True)
     wait_until(lambda: resumed.status().step > killed_at or not resumed.status().is_live)
     assert Project.open(project.root).stop().status().state == "stopped"
-    assert read_model_metadata(project.runs.latest_model_path()).steps > killed_at
+    assert read_model_metadata(project.runs.current_model_path()).steps > killed_at
 
 
 def test_a_scan_with_nan_is_reported_and_the_others_go_on(project, cohort):

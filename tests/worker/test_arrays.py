@@ -16,7 +16,7 @@ def test_values_become_places_in_the_class_table():
 
 @pytest.mark.parametrize("turn", [[[1, -1], [2, 1], [0, 1]], [[0, -1], [1, -1], [2, -1]]])
 def test_a_scan_in_another_axis_order_gets_the_same_anatomy(trained, shared_cohort, tmp_path, turn):
-    predictor = Predictor.load(trained.runs.latest_model_path(), device="cpu")
+    predictor = Predictor.load(trained.runs.current_model_path(), device="cpu")
     original = shared_cohort.test_images / "synthetic_05.nii.gz"
     nib.save(nib.load(original).as_reoriented(np.array(turn)), tmp_path / "turned.nii.gz")
     cases = [

@@ -112,8 +112,7 @@ class Runs:
         given = task.revisions if task.request.labelled_only else task.cases
         return None if earlier is None else earlier | {name.casefold() for name in given}
 
-    def latest_model_path(self) -> Path:
-        """The model that was last trained, or gone back to."""
+    def current_model_path(self) -> Path:
         run = self.current()
         if run is None:
             raise UserError("The project has no model yet.", "Train one first.")

@@ -40,7 +40,7 @@ def predict(
     background: bool = False,
     watcher: Watcher | None = None,
 ) -> Job:
-    """Applies a model file. `Project.predict` does the same with a project's latest model."""
+    """Applies a model file. `Project.predict` does the same with a project's current model."""
     loaded = Model(Path(model).absolute(), read_model_metadata(Path(model)))
     scans = loaded.find(Path(images), answers)
     job = loaded.start(scans, out, interpreter or Interpreter(), maps=maps, device=device)
@@ -64,8 +64,8 @@ class Model:
 
     @classmethod
     def of(cls, store: Store) -> Self:
-        """The latest model, under the class names, settings and regions that the project has now."""
-        path = store.runs.latest_model_path()
+        """The current model, under the class names, settings and regions that the project has now."""
+        path = store.runs.current_model_path()
         metadata = read_model_metadata(path)
         classes = store.classes.updated(metadata.classes)
         regions = store.regions.within(label.value for label in classes)

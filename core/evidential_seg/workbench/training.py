@@ -73,7 +73,7 @@ def resume_run(store: Store, interpreter: Interpreter) -> Job:
 def start_refresh(store: Store, device: str, interpreter: Interpreter, *, predict: bool = True) -> Job:
     """Without `predict` it only scores the runs, unless it takes over from a job that was predicting."""
     with locked(store.runs.folder):
-        store.runs.latest_model_path()
+        store.runs.current_model_path()  # Refuses if there is none.
         task = RefreshTask(device=device, predict=predict or live_job(store) is not None)
         make_way(store)
         return start(next_folder(store.root / _REFRESHES), task, interpreter)

@@ -23,10 +23,10 @@ from evidential_seg.worker.context import Context
 
 
 def refresh_project(context: Context, device: str) -> bool:
-    """Gives each case a prediction from the latest model: the focus case first, annotated ones last."""
+    """Gives each case a prediction from the current model: the focus case first, annotated ones last."""
     store = context.store
     ranks.wait_for_all()  # The leader may still be saving the model.
-    predictor = Predictor.load(store.runs.latest_model_path(), device=device)
+    predictor = Predictor.load(store.runs.current_model_path(), device=device)
     classes = store.classes.updated(predictor.metadata.classes)
     if ranks.leads():
         store.cases.refresh()

@@ -47,7 +47,7 @@ def test_the_model_has_the_same_weights_and_todays_names(trained_copy, tmp_path)
     trained_copy.classes.rename(1, "Niere ü")
     out = trained_copy.export("model", tmp_path / "shared.safetensors").out
     assert read_model_metadata(out).classes[0].name == "Niere ü"
-    ours, theirs = load_file(trained_copy.runs.latest_model_path()), load_file(out)
+    ours, theirs = load_file(trained_copy.runs.current_model_path()), load_file(out)
     assert ours.keys() == theirs.keys() and all(np.array_equal(ours[key], theirs[key]) for key in ours)
 
 

@@ -15,7 +15,7 @@ MODEL_SUFFIX = ".safetensors"
 
 
 def export_model(store: Store, out: Path) -> Exported:
-    """The latest weights, under the class names and colours that the project has now."""
+    """The current weights, under the class names and colours that the project has now."""
     model = Model.of(store)
     if out.suffix != MODEL_SUFFIX:
         out /= f"{file_name(store.root.name)}{MODEL_SUFFIX}"

@@ -249,7 +249,7 @@ class _Watch:
             status = self._other.poll(lambda event, _: news.append(event))
         model = None
         with suppress(UserError):
-            model = read_model_metadata(project.runs.latest_model_path())
+            model = read_model_metadata(project.runs.current_model_path())
         return _Look(
             run.number if run else None,
             run_status,
