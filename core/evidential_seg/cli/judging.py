@@ -24,8 +24,6 @@ from evidential_seg.cli.options import (
 from evidential_seg.cli.output import (
     EXIT_STOPPED,
     conclude,
-    counted,
-    listed,
     say,
     say_json,
     say_problems,
@@ -35,6 +33,7 @@ from evidential_seg.cli.output import (
 )
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
+from evidential_seg.specs.wording import counted, listed
 from evidential_seg.volumes.answers import Answers
 
 if TYPE_CHECKING:

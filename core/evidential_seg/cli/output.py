@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.wording import listed
 
 if TYPE_CHECKING:
     from evidential_seg.review.metrics import Score
@@ -85,11 +86,3 @@ def score_cells(score: "Score | MeanScore") -> tuple[str, ...]:
         f"{score.asd:6.2f}",
         f"{score.hd95:6.2f}",
     )
-
-
-def listed(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -8,7 +8,8 @@ import typer
 
 import evidential_seg
 from evidential_seg.cli.options import AsJson, ProjectPath, items
-from evidential_seg.cli.output import conclude, counted, listed, say, say_json, say_table
+from evidential_seg.cli.output import conclude, say, say_json, say_table
+from evidential_seg.specs.wording import counted, listed
 
 if TYPE_CHECKING:
     from evidential_seg.project.patients import Patient

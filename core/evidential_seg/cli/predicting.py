@@ -20,7 +20,6 @@ from evidential_seg.cli.options import (
 from evidential_seg.cli.output import (
     EXIT_STOPPED,
     conclude,
-    counted,
     say,
     say_json,
     say_problems,
@@ -29,6 +28,7 @@ from evidential_seg.cli.output import (
     score_titles,
 )
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.wording import counted
 from evidential_seg.volumes.answers import Answers
 
 if TYPE_CHECKING:

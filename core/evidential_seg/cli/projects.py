@@ -18,9 +18,10 @@ from evidential_seg.cli.options import (
     unions,
     with_answers,
 )
-from evidential_seg.cli.output import conclude, counted, listed, say, say_json, say_problems, say_table
+from evidential_seg.cli.output import conclude, say, say_json, say_problems, say_table
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.wording import counted, listed
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.volumes.source import Source
 
@@ -238,7 +239,7 @@ def _common_folder(paths: Sequence[Path]) -> Path | None:
 
 def _files(sources: Sequence[Source], home: Path | None) -> str:
     """A file's folder is named only where it differs from the last one's."""
-    files = {source.files()[0]: len(source.members) for source in sources}
+    files = {source.first_file: len(source.members) for source in sources}
     names, folder = [], None
     for file, count in files.items():
         name = file.name if file.parent == folder else str(file.relative_to(home) if home else file)

@@ -18,9 +18,10 @@ from evidential_seg.cli.options import (
     items,
     spacing_of,
 )
-from evidential_seg.cli.output import conclude, counted, say, say_json
+from evidential_seg.cli.output import conclude, say, say_json
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import METHODS
+from evidential_seg.specs.wording import counted
 
 if TYPE_CHECKING:
     from evidential_seg.workbench.project import Project
@@ -96,12 +97,10 @@ def stop(
         _report_run(project, as_json)
     elif as_json:
         say_json(job and job.status())
+    elif job is None:
+        say("Nothing is running.")
     else:
-        say(
-            "Nothing is running."
-            if job is None
-            else f"Stopped {'comparing' if job.task.kind == 'compare' else 'predicting'}."
-        )
+        say("Stopped comparing." if job.task.kind == "compare" else "Stopped predicting.")
 
 
 def _report_run(project: "Project", as_json: bool) -> None:

@@ -192,6 +192,5 @@ def first_present(case: Case, moves: Iterable[tuple[Path, Path]]) -> Case | None
 
 def _fingerprint(name: str, sources: Iterable[Source]) -> str:
     # Files from one archive can share their size and time, so the name counts too.
-    return hashlib.sha256(repr((name, [source.fingerprint() for source in sources])).encode()).hexdigest()[
-        :24
-    ]
+    state = name, [source.fingerprint() for source in sources]
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:24]

@@ -10,7 +10,7 @@ import numpy as np
 
 from evidential_seg.project.annotations import Origin, Status
 from evidential_seg.project.cases import Case
-from evidential_seg.project.intake import Track, inspect_cases
+from evidential_seg.project.intake import inspect_cases
 from evidential_seg.project.store import Store
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import UNKNOWN
@@ -18,6 +18,7 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.records import digest_of
+from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.discovery import Found, FoundCase
 from evidential_seg.volumes.labels import check_values
 from evidential_seg.volumes.layout.pairing import names_structures

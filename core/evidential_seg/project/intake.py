@@ -1,23 +1,16 @@
 """Taking scans into a project, or making them ready for a model."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from evidential_seg.project.cases import Case
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.tracking import Track, untracked
 from evidential_seg.volumes.discovery import FoundCase
 from evidential_seg.volumes.layout.channels import match_channels
 from evidential_seg.volumes.source import Source
-
-Track = Callable[[Sequence[Any], str], Iterable[Any]]
-"""Yields the items of a long loop, and may show how far it is. Its second argument names the work."""
-
-
-def untracked(items: Sequence[Any], title: str) -> Iterable[Any]:
-    return items
 
 
 def inspect_cases(

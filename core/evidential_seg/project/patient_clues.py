@@ -62,8 +62,7 @@ def by_header(cases: Sequence[Case]) -> Groups:
 
 def _identities(cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
     for case in cases:
-        source = case.reference
-        file = source.path / source.members[0] if source.members else source.path
+        file = case.reference.first_file
         if format_of(file) in (None, "dicom"):
             with suppress(UserError):  # A scan that cannot be read is reported where it is needed.
                 yield case.name, _identity(case, file)

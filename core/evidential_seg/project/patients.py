@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from evidential_seg.project.cache import recall, remember
 from evidential_seg.project.cases import Case, Cases
-from evidential_seg.project.links import refuse_links
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.records import locked, read_record, write_record
@@ -59,14 +58,11 @@ class Patients:
         cases, path = self._cases.all(), self._root / "cache" / "patients.json"
         state = [(case.name, case.fingerprint, str(case.reference)) for case in cases]
         key = hashlib.sha256(repr((VERSION, state, self._stated())).encode()).hexdigest()
-        with suppress(UserError):
-            if (remembered := read_record(path, _Remembered)) and remembered.key == key:
-                return remembered.patients
+        if (remembered := recall(path, _Remembered)) and remembered.key == key:
+            return remembered.patients
         patients = self.among(cases)
-        with suppress(OSError, UserError):
-            if all(case.current_fingerprint() for case in cases):
-                refuse_links(self._root, path)
-                write_record(path, _Remembered(key=key, patients=patients), durable=False)
+        if all(case.current_fingerprint() for case in cases):
+            remember(self._root, path, _Remembered(key=key, patients=patients))
         return patients
 
     def among(self, cases: Sequence[Case], gone: Iterable[str] = ()) -> tuple[Patient, ...]:

@@ -1,1 +1,1 @@
-"""Judging masks: scores against the truth, and measurements."""
+"""Judging masks and models: scores, measurements, and what to look at next."""

@@ -1,20 +1,19 @@
 """The mask that stands for a case in exports and reports."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from evidential_seg.project.annotations import Revision
+from evidential_seg.project.cache import recall, remember
 from evidential_seg.project.cases import Case
-from evidential_seg.project.links import refuse_links
 from evidential_seg.project.predictions import PredictionRecord
 from evidential_seg.project.store import Store
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import UNKNOWN
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.records import file_name, read_record, write_record
+from evidential_seg.specs.records import file_name
 from evidential_seg.volumes.labels import count_labels
 from evidential_seg.volumes.volume import Volume
 
@@ -84,11 +83,8 @@ class BestMask:
             return self.prediction.voxels if self.prediction else {}
         path = self.store.root / "cache" / "voxels" / f"{file_name(self.case.name)}.json"
         stamp = repr((self.revision.number, self.revision.time, self.prediction and self.prediction.folder))
-        with suppress(UserError):
-            if (remembered := read_record(path, _Counted)) and remembered.stamp == stamp:
-                return remembered.voxels
+        if (remembered := recall(path, _Counted)) and remembered.stamp == stamp:
+            return remembered.voxels
         voxels = count_labels(self.load().array)
-        with suppress(OSError, UserError):
-            refuse_links(self.store.root, path)
-            write_record(path, _Counted(stamp=stamp, voxels=voxels), durable=False)
+        remember(self.store.root, path, _Counted(stamp=stamp, voxels=voxels))
         return voxels

@@ -11,6 +11,7 @@ from evidential_seg.review.summary import Difference, Scores, Summary, differenc
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.records import digest_of, read_record, write_record
 from evidential_seg.specs.tasks import Contender
+from evidential_seg.specs.wording import counted
 
 TABLE, PLOT = "comparison.csv", "comparison.png"
 _OUTCOME = "outcome.json"
@@ -85,7 +86,7 @@ def read_comparison(store: Store, folder: ComparisonFolder) -> Comparison:
     ]
     return Comparison(
         folder=folder.path,
-        scored_on=f"{len(shared)} {holdout.kind} case{'s' * (len(shared) != 1)}",
+        scored_on=counted(len(shared), f"{holdout.kind} case"),
         unit="mm" if all(held.case.grid.has_geometry for held in holdout.cases) else "voxels",
         rows=tuple(rows.values()),
         missing=tuple(each.name for each in task.contenders if each not in rows),

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -10,16 +9,15 @@ import numpy as np
 
 from evidential_seg.project.annotations import Revision
 from evidential_seg.project.baselines import Baseline
+from evidential_seg.project.cache import recall, remember
 from evidential_seg.project.cases import Case
-from evidential_seg.project.intake import Track, untracked
-from evidential_seg.project.links import refuse_links
 from evidential_seg.project.store import Store
 from evidential_seg.review.measurements import structures
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import UNKNOWN, RegionValues
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
-from evidential_seg.specs.records import read_record, write_record
+from evidential_seg.specs.tracking import Track, untracked
 
 CAVEAT = (
     "These figures are biased both ways. The worst cases are corrected first and what you left unchanged "
@@ -137,9 +135,8 @@ def _count(
 
 def _overlap(store: Store, case: Case, revision: Revision, baseline: Baseline) -> _Overlap:
     path = store.root / "cache" / "corrections" / f"{baseline.id}-{revision.number}-{revision.time}.json"
-    with suppress(UserError):
-        if remembered := read_record(path, _Overlap):
-            return remembered
+    if remembered := recall(path, _Overlap):
+        return remembered
     # Transposed into the files' memory order, in which picking voxels is several times faster.
     true = store.annotations.load(case, revision.number).array.T
     predicted = store.baselines.load(case, baseline, revision.grid).array.T
@@ -154,9 +151,7 @@ def _overlap(store: Store, case: Case, revision: Revision, baseline: Baseline) -
             (*divmod(pair, 2**32), n) for pair, n in zip(pairs.tolist(), voxels.tolist(), strict=True)
         )
     )
-    with suppress(OSError, UserError):
-        refuse_links(store.root, path)
-        write_record(path, overlap, durable=False)
+    remember(store.root, path, overlap)
     return overlap
 
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from evidential_seg.project.cases import Case
-from evidential_seg.project.intake import Track
 from evidential_seg.project.links import refuse_links
 from evidential_seg.specs.atomic import atomic_path
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.volumes.reading import read_channels
 

@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 
 from evidential_seg.project.cases import Case
-from evidential_seg.project.intake import Track, untracked
 from evidential_seg.project.label_files import read_layer
 from evidential_seg.project.predictions import PredictionRecord
 from evidential_seg.project.relinking import missing_problem
@@ -25,6 +24,7 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.tracking import Track, untracked
 
 # An estimated Dice this far below the median, and this many median deviations, is a failure.
 _FAR_BELOW = 0.15

@@ -12,6 +12,7 @@ from evidential_seg.review.metrics import Score
 from evidential_seg.review.scoring import MeanScore, mean_score, score_case
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import LabelClass, RegionValues
+from evidential_seg.specs.wording import counted
 from evidential_seg.volumes.volume import Volume
 
 Scores = dict[str, Score | None]
@@ -39,7 +40,7 @@ class Difference(Spec):
         spread = "no interval"
         if self.low is not None and self.high is not None:
             spread = f"95% interval {100 * self.low:+.1f} to {100 * self.high:+.1f}"
-        return f"{100 * self.dice:+.1f} Dice ({spread}; {self.patients} patient{'s' * (self.patients != 1)})"
+        return f"{100 * self.dice:+.1f} Dice ({spread}; {counted(self.patients, 'patient')})"
 
 
 def keyed(values: Iterable[int], regions: RegionValues) -> RegionValues:

@@ -1,0 +1,1 @@
+"""Scans and masks on disk: finding, reading, placing and writing them."""

@@ -183,10 +183,9 @@ def _with_usual_channels(cases: Sequence[FoundCase], dataset: Dataset, findings:
     matched = []
     for case in cases:
         with findings.about(case.name):
-            matched.append(case.model_copy(update={"channels": match_channels(case.channels, usual)}))
-            if extra := [
-                name for name, source in case.channels.items() if source not in matched[-1].channels.values()
-            ]:
+            channels = match_channels(case.channels, usual)
+            matched.append(case.model_copy(update={"channels": channels}))
+            if extra := [name for name, source in case.channels.items() if source not in channels.values()]:
                 findings.notices.append(
                     f"Most cases lack the channel {', '.join(extra)}, so it was left out."
                 )

@@ -6,6 +6,7 @@ import numpy as np
 
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.wording import counted, listed
 
 MAX_LABEL = 2**31 - 1
 _FEW_LABELS = 24
@@ -50,14 +51,13 @@ def count_labels(labels: np.ndarray) -> dict[int, int]:
 def check_values(labels: np.ndarray, allowed: Collection[int], file: object) -> None:
     """Refuses a value other than 0 and `allowed`, naming it with its number of voxels."""
     stray = [
-        f"{value} ({count:,} voxel{'s' * (count != 1)})"
+        f"{value} ({counted(count, 'voxel')})"
         for value, count in count_labels(labels).items()
         if value not in allowed
     ]
     if stray:
-        listed = ", ".join(stray[:5]) + (f" and {len(stray) - 5} more" if len(stray) > 5 else "")
         raise UserError(
-            f"{file} has values that belong to no class: {listed}.",
+            f"{file} has values that belong to no class: {listed(stray, 5)}.",
             "Add them to the classes with --classes, or erase them from the mask.",
         )
 

@@ -104,7 +104,7 @@ def check_grid(grid: Grid, source: Source) -> None:
 
 def reader_of(source: Source) -> ModuleType:
     """Imported on demand: some need libraries that Slicer lacks."""
-    name = format_of(source.path / source.members[0] if source.members else source.path) or "dicom"
+    name = format_of(source.first_file) or "dicom"
     if source.members and name != "dicom":
         name = "stack"
     return import_module(f"evidential_seg.volumes.formats.{name}")

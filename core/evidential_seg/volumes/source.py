@@ -34,6 +34,11 @@ class Source(Spec):
     def __str__(self) -> str:
         return str(self.path)
 
+    @property
+    def first_file(self) -> Path:
+        """The one whose name says the format."""
+        return self.path / self.members[0] if self.members else self.path
+
     def files(self) -> tuple[Path, ...]:
         """Every file that reading depends on."""
         if self.members:

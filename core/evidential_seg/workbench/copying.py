@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Mapping
 
 from evidential_seg.project.importing import Added, Importer
-from evidential_seg.project.intake import untracked
 from evidential_seg.project.store import Store
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.records import file_name
+from evidential_seg.specs.tracking import untracked
 from evidential_seg.volumes.discovery import Found, FoundCase
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume

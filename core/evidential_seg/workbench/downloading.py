@@ -8,8 +8,8 @@ from pathlib import Path
 import pooch
 import requests
 
-from evidential_seg.project.intake import Track
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.tracking import Track
 
 _MEGABYTE = 10**6
 

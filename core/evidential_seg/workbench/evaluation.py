@@ -10,7 +10,6 @@ from typing import Literal
 
 import numpy as np
 
-from evidential_seg.project.intake import Track, untracked
 from evidential_seg.project.outputs import LEDGER, Legend, OutputFolder
 from evidential_seg.review.metrics import Score
 from evidential_seg.review.scoring import MeanScore, Regions, mean_score, score_case
@@ -19,6 +18,7 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.records import file_name
+from evidential_seg.specs.tracking import Track, untracked
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.volumes.discovery import Found, FoundCase, find_cases
 from evidential_seg.volumes.filenames import format_of

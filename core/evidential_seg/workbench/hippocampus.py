@@ -4,8 +4,8 @@ import re
 import tarfile
 from pathlib import Path
 
-from evidential_seg.project.intake import Track
 from evidential_seg.specs.atomic import atomic_path
+from evidential_seg.specs.tracking import Track
 from evidential_seg.workbench.cohort import Cohort
 
 # As in MONAI's DecathlonDataset.

@@ -92,10 +92,8 @@ class Model:
     ) -> Job:
         if interpreter.nodes > 1 and interpreter.slurm is None:
             raise UserError("Other machines can join only a project's job.", "Use one machine, or Slurm.")
-        output, method = (
-            OutputFolder(Path(out or DEFAULT_OUT).resolve()),
-            method_spec(self.metadata.plan.method),
-        )
+        output = OutputFolder(Path(out or DEFAULT_OUT).resolve())
+        method = method_spec(self.metadata.plan.method)
         layers = [each.name for each in (*method.branches, *method.maps)] if maps else []
         targets = [output.root / TABLE]
         for case in scans.cases:

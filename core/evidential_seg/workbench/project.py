@@ -14,13 +14,13 @@ from evidential_seg.project.links import refuse_links
 from evidential_seg.project.relinking import Relinked, relink
 from evidential_seg.project.store import Store
 from evidential_seg.specs.errors import UserError, needing_packages
+from evidential_seg.specs.tracking import Track, untracked
 from evidential_seg.volumes.answers import Answers
 from evidential_seg.workbench import predicting, training
 from evidential_seg.workbench.overview import Overview, overview
 
 if TYPE_CHECKING:
     from evidential_seg.project.importing import Added
-    from evidential_seg.project.intake import Track
     from evidential_seg.project.patients import Patient
     from evidential_seg.review.comparison import Comparison
     from evidential_seg.review.corrections import Trend
@@ -78,7 +78,7 @@ class Project(Store):
         classes: Mapping[int, str] | None = None,
         unknown_value: int | None = None,
         answers: Answers | None = None,
-        track: Track | None = None,
+        track: Track = untracked,
     ) -> Added:
         """With `unknown_value`, masks are partial and that value means "not annotated".
 
@@ -174,19 +174,17 @@ class Project(Store):
         job = model.start(scans, out, self.interpreter, maps=maps, device=device)
         return _settled(job, background, watcher)
 
-    def next(self, count: int = 5, *, track: Track | None = None) -> Suggestions:
+    def next(self, count: int = 5, *, track: Track = untracked) -> Suggestions:
         """The cases to annotate or review next. To cancel, raise from `track`; what was read stays cached."""
-        from evidential_seg.project.intake import untracked
         from evidential_seg.review.suggestions import suggest
 
-        return suggest(self, count, track or untracked)
+        return suggest(self, count, track)
 
-    def trend(self, *, track: Track | None = None) -> Trend:
+    def trend(self, *, track: Track = untracked) -> Trend:
         """Each run's predictions, scored against the annotations that replaced them."""
-        from evidential_seg.project.intake import untracked
         from evidential_seg.review.corrections import trend
 
-        return trend(self, track or untracked)
+        return trend(self, track)
 
     def patients(self) -> tuple[Patient, ...]:
         """Which cases are taken to show the same patient, and why."""
@@ -267,34 +265,31 @@ class Project(Store):
         folders = self.comparisons.all()
         return read_comparison(self, folders[-1]) if folders else None
 
-    def export(self, to: str, out: PathLike, *, track: Track | None = None) -> Exported:
-        """`to` is "nifti", "seg-nrrd" or "dicom-seg" for the masks, or else, "nnunet", "csv" or "model"."""
-        from evidential_seg.project.intake import untracked
+    def export(self, to: str, out: PathLike, *, track: Track = untracked) -> Exported:
+        """`to` is "nifti", "seg-nrrd" or "dicom-seg" for the masks, or else "nnunet", "csv" or "model"."""
         from evidential_seg.workbench.exporting import export
 
-        return export(self, to, Path(out), track or untracked)
+        return export(self, to, Path(out), track)
 
-    def report(self, *, track: Track | None = None) -> Reported:
+    def report(self, *, track: Track = untracked) -> Reported:
         """Writes report.html in the project's folder: one page that needs no other file."""
-        from evidential_seg.project.intake import untracked
 
         with needing_packages("The report"):
             from evidential_seg.workbench.reporting import write_report
 
-        return write_report(self, track or untracked)
+        return write_report(self, track)
 
     def _import(
         self,
         found: Found,
         classes: Mapping[int, str] | None = None,
         unknown_value: int | None = None,
-        track: Track | None = None,
+        track: Track = untracked,
     ) -> Added:
         from evidential_seg.project.importing import Importer
-        from evidential_seg.project.intake import untracked
 
         unknown = found.unknown_value if unknown_value is None else unknown_value
-        return Importer(self, unknown, track or untracked).run(found, classes or {})
+        return Importer(self, unknown, track).run(found, classes or {})
 
 
 def _find(

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from evidential_seg.project.intake import Track, untracked
 from evidential_seg.project.store import PROJECT_FILE
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.tracking import Track, untracked
 from evidential_seg.workbench import hippocampus, synthetic
 from evidential_seg.workbench.cohort import Cohort
 from evidential_seg.workbench.project import Project

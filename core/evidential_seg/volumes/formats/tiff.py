@@ -62,9 +62,8 @@ def _decoded(series: tifffile.TiffPageSeries, source: Source) -> np.ndarray:
     # tifffile leaves LZW and JPEG to a large optional package; ITK has them built in.
     import SimpleITK as sitk
 
-    return sitk.GetArrayFromImage(sitk.ReadImage(str(source.path), imageIO="TIFFImageIO")).reshape(
-        series.shape
-    )
+    image = sitk.ReadImage(str(source.path), imageIO="TIFFImageIO")
+    return sitk.GetArrayFromImage(image).reshape(series.shape)
 
 
 def _axes(series: tifffile.TiffPageSeries) -> tuple[list[int], list[int], list[int]]:

@@ -104,11 +104,11 @@ def mask_base(mask: Entry) -> str:
 
 def _known_scan(source: Source) -> Entry:
     entry = Entry((), "" if source.members else stem_of(source.path), source)
-    if format_of(first := source.files()[0]) in ("dicom", None):
+    if format_of(source.first_file) in ("dicom", None):
         with suppress(UserError), blaming(source):  # The scan may be out of reach.
             from evidential_seg.volumes.formats.dicom.files import read_file
 
-            file = read_file(first)
+            file = read_file(source.first_file)
             return replace(entry, series=file.series, frame_of_reference=file.frame_of_reference)
     return entry
 

@@ -48,8 +48,7 @@ def stacked(entries: Sequence[Entry], findings: Findings, like_scans: bool | Non
 
 
 def is_stack(entry: Entry) -> bool:
-    members = entry.source.members
-    return bool(members) and format_of(entry.source.path / members[0]) in ("tiff", "picture")
+    return bool(entry.source.members) and format_of(entry.source.first_file) in ("tiff", "picture")
 
 
 def _are_slices(members: Sequence[Entry], before: str, like_scans: bool | None) -> bool:

@@ -106,11 +106,8 @@ def _without_extras(found: list[Series]) -> list[Series]:
 def _entry(series: Series, root: Path, answers: Answers) -> Entry:
     first = series[0]
     if len(series) == 1:
-        folder, stem, source = (
-            first.path.parent,
-            stem_of(first.path),
-            Source(path=first.path, answers=answers),
-        )
+        folder, stem = first.path.parent, stem_of(first.path)
+        source = Source(path=first.path, answers=answers)
     else:
         folder, stem = _common_folder(series), ""
         members = tuple(file.path.relative_to(folder).as_posix() for file in series)

@@ -84,9 +84,8 @@ def _misfit(card: Card, probe: Probe) -> Finding | None:
     )
     if not codes or any(fits):
         return None
-    age, wanted = (
-        ("old", "an older") if card.capability < max(code for _, code in codes) else ("new", "a newer")
-    )
+    too_old = card.capability < max(code for _, code in codes)
+    age, wanted = ("old", "an older") if too_old else ("new", "a newer")
     major, minor = card.capability
     return Finding(
         cause=f"The {card.name} (sm_{major}{minor}) is too {age} for torch {probe.torch}, "

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from evidential_seg.project.intake import Track, untracked
 from evidential_seg.project.store import Store
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.tracking import Track, untracked
 from evidential_seg.workbench.exporting.masks import export_masks, export_volumes
 from evidential_seg.workbench.exporting.model import MODEL_SUFFIX, export_model
 from evidential_seg.workbench.exporting.nnunet import export_dataset

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from evidential_seg.project.intake import Track
 from evidential_seg.project.outputs import TABLE, OutputFolder
 from evidential_seg.project.store import Store
 from evidential_seg.review.best_masks import BestMask
 from evidential_seg.review.measurements import structures, volume_cells, volume_titles
 from evidential_seg.specs.errors import UserError, needing_packages
 from evidential_seg.specs.records import file_name
+from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.labels import count_labels, renumbering
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.volumes.writing import write_segmentation, write_volume

@@ -9,13 +9,13 @@ import numpy as np
 
 from evidential_seg.project.annotations import Revision, outdated_problem
 from evidential_seg.project.cases import Case
-from evidential_seg.project.intake import Track
 from evidential_seg.project.outputs import TABLE, OutputFolder
 from evidential_seg.project.store import Store
 from evidential_seg.review.best_masks import DRAFT_LEFT_OUT, PARTLY_ANNOTATED
 from evidential_seg.specs.classes import UNKNOWN, LabelClass
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.records import file_name
+from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.grid import Grid
 from evidential_seg.volumes.labels import as_numbered, numbered, renumbering
 from evidential_seg.volumes.reading import read_channels

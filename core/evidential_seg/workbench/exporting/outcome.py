@@ -11,6 +11,7 @@ from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.wording import counted
 
 
 class Exported(Spec):
@@ -24,9 +25,9 @@ class Exported(Spec):
     def describe(self) -> str:
         if self.to == "model":
             return f"Exported the model to {self.out}"
-        count, lead = len(self.cases), "the volumes of " * (self.to == "csv")
+        lead = "the volumes of " * (self.to == "csv")
         tally = ", ".join(f"{number} {state}" for state, number in Counter(self.cases.values()).items())
-        return f"Exported {lead}{count} mask{'s' * (count != 1)} ({tally}) to {self.out}"
+        return f"Exported {lead}{counted(len(self.cases), 'mask')} ({tally}) to {self.out}"
 
 
 @dataclass

@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from evidential_seg.project.intake import Track
 from evidential_seg.review.best_masks import PARTLY_ANNOTATED, PREDICTED, BestMask
 from evidential_seg.review.measurements import known_voxels, structures
 from evidential_seg.review.queue import worst_first
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.grid import Grid
 from evidential_seg.workbench.overview import CaseState, Overview
 from evidential_seg.workbench.project import Project

@@ -11,8 +11,8 @@ from evidential_seg.review.validation import History, RunScores
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.model import ModelMetadata
 from evidential_seg.specs.version import VERSION
+from evidential_seg.specs.wording import counted
 from evidential_seg.workbench.reporting.cohort import Survey
-from evidential_seg.workbench.session.context import counted
 
 _PAPERS = {
     "etc": "Zhang Z, Zhou H, Shi X, Ran R, Tian C, Zhou F. An Evidential-enhanced Tri-Branch Consistency "

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from evidential_seg.project.cases import Case
-from evidential_seg.project.intake import Track
 from evidential_seg.project.label_files import read_layer
 from evidential_seg.project.store import Store
 from evidential_seg.review.slices import doubtful_slices, slice_axis
@@ -16,6 +15,7 @@ from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.volumes.reading import read_volume
 from evidential_seg.workbench.reporting.charts import embedded

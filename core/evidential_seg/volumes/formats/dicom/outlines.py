@@ -23,7 +23,7 @@ _XYZ_TO_RGB = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [
 
 
 def layers(source: Source, onto: Grid) -> Iterator[Layer] | None:
-    reader = {"SEG": _segments, "RTSTRUCT": _contours}.get(read_file(source.files()[0]).modality)
+    reader = {"SEG": _segments, "RTSTRUCT": _contours}.get(read_file(source.first_file).modality)
     return reader(source, onto) if reader else None
 
 
@@ -114,9 +114,8 @@ def _contours(source: Source, onto: Grid) -> Iterator[Layer]:
 def _points(contour: Dataset) -> np.ndarray:
     """Splitting the text is many times faster than pydicom's object for each number."""
     value = contour.get_item("ContourData").value
-    return np.array(value.rstrip(b"\0").split(b"\\") if isinstance(value, bytes) else value, float).reshape(
-        -1, 3
-    )
+    numbers = value.rstrip(b"\0").split(b"\\") if isinstance(value, bytes) else value
+    return np.array(numbers, float).reshape(-1, 3)
 
 
 def _filled(polygons: Sequence[np.ndarray], onto: Grid, source: Source) -> tuple[np.ndarray, bool]:
