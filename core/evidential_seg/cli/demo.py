@@ -8,7 +8,7 @@ import typer
 import evidential_seg
 from evidential_seg.cli.options import Device
 from evidential_seg.cli.output import say
-from evidential_seg.cli.predicting import say_means
+from evidential_seg.cli.scores import say_means
 from evidential_seg.cli.viewing import view
 from evidential_seg.specs.errors import UserError
 

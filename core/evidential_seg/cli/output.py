@@ -5,7 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from pydantic_core import to_jsonable_python
 
@@ -13,10 +13,6 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.wording import listed
-
-if TYPE_CHECKING:
-    from evidential_seg.review.metrics import Score
-    from evidential_seg.review.scoring import MeanScore
 
 EXIT_FAILED = 1
 EXIT_SOME_CASES_FAILED = 3
@@ -73,16 +69,3 @@ def fail(error: UserError, *, as_json: bool) -> NoReturn:
         say_json({"error": {"cause": error.cause, "remedy": error.remedy}})
     say(f"Error: {error}", aside=True)
     sys.exit(EXIT_FAILED)
-
-
-def score_titles(unit: str) -> tuple[str, ...]:
-    return "Dice %", "Jaccard %", f"ASD {unit}", f"95HD {unit}"
-
-
-def score_cells(score: "Score | MeanScore") -> tuple[str, ...]:
-    return (
-        f"{100 * score.dice:5.1f}",
-        f"{100 * score.jaccard:5.1f}",
-        f"{score.asd:6.2f}",
-        f"{score.hd95:6.2f}",
-    )

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -17,22 +17,11 @@ from evidential_seg.cli.options import (
     unions,
     with_answers,
 )
-from evidential_seg.cli.output import (
-    EXIT_STOPPED,
-    conclude,
-    say,
-    say_json,
-    say_problems,
-    say_table,
-    score_cells,
-    score_titles,
-)
+from evidential_seg.cli.output import EXIT_STOPPED, conclude, say, say_json, say_problems, say_table
+from evidential_seg.cli.scores import say_means, score_cells, score_titles
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.wording import counted
 from evidential_seg.volumes.answers import Answers
-
-if TYPE_CHECKING:
-    from evidential_seg.workbench.evaluation import Evaluation
 
 
 @with_answers
@@ -112,18 +101,6 @@ def evaluate(
         say()
         say_means(result, truth)
     conclude(result.problems, result.notices)
-
-
-def say_means(result: "Evaluation", truth: Path) -> None:
-    rows = ((name, *score_cells(mean), mean.cases) for name, mean in result.means.items())
-    say_table(("class", *score_titles(result.unit), "cases"), rows)
-    say(f"Mean Dice {100 * result.mean_dice:.1f}% on {counted(len(result.cases), 'case')} from {truth}")
-    for name, mean in result.means.items():
-        if mean.one_empty:
-            say(
-                f"{name} is in only one of the two masks in {counted(mean.one_empty, 'case')}: "
-                "each counts as Dice 0, at the distance of the image's diagonal."
-            )
 
 
 def _parse_regions(text: str) -> dict[str, list[int]]:
