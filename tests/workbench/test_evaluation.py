@@ -2,6 +2,10 @@ import nibabel as nib
 import numpy as np
 import pytest
 from evidential_seg import UserError, evaluate
+from evidential_seg.specs.classes import LabelClass
+from evidential_seg.volumes.grid import Grid
+from evidential_seg.volumes.volume import Volume
+from evidential_seg.volumes.writing import write_segmentation, write_volume
 
 
 def write_plate(path, at=2, value=1):
@@ -66,3 +70,28 @@ def test_the_truth_is_paired_as_init_pairs_it(tmp_path, case, files):
         write_plate(tmp_path / f"{name}.nii.gz")
     result = evaluate(tmp_path / "out", tmp_path / "truth")
     assert (list(result.cases), result.mean_dice, result.problems) == ([case], 1, ())
+
+
+@pytest.fixture
+def slicer_truth(tmp_path):
+    """Two cases as .seg.nrrd, each with a plate in slices 2 and 8, and their right predictions in `out`."""
+    array = np.zeros((8, 9, 10), np.uint8)
+    array[2:4, 2:4, [2, 8]] = 1
+    volume = Volume(array, Grid.from_affine(array.shape, np.diag([1, 1, 2, 1])))
+    for name in "ab":
+        write_volume(tmp_path / f"out/{name}.nii.gz", volume)
+        classes = [LabelClass(value=1, name="plate", colour="#e69f00")]
+        write_segmentation(tmp_path / f"truth/{name}.seg.nrrd", volume, classes)
+    return tmp_path / "truth"
+
+
+def test_a_cropped_prediction_hides_no_miss(tmp_path, slicer_truth):
+    path = tmp_path / "out/b.nii.gz"
+    nib.save(nib.load(path).slicer[1:5, 1:5, 1:4], path)
+    assert evaluate(tmp_path / "out", slicer_truth).cases["b"]["1"].dice == pytest.approx(2 / 3)
+
+
+def test_an_unreadable_prediction_pulls_the_mean_down(tmp_path, slicer_truth):
+    (tmp_path / "out/b.nii.gz").write_bytes(b"damaged")
+    result = evaluate(tmp_path / "out", slicer_truth)
+    assert (result.mean_dice, [problem.case for problem in result.problems]) == (0.5, ["b"])

@@ -115,7 +115,7 @@ def _key(case: FoundCase) -> str:
 def _widest_header(truth: FoundCase, prediction: FoundCase | None) -> Header:
     """On the grid of a truth that is cropped to its structures, false positives outside it would be lost."""
     first = truth.mask[0]
-    if prediction is not None and names_structures(first) and format_of(first.path) != "nrrd":
+    if prediction is not None and names_structures(first) and format_of(first.path) != "itk":
         return read_header(prediction.mask[0])  # DICOM outlines have no grid, or only the slices they mark.
     header = read_header(first)
     if prediction is not None:
