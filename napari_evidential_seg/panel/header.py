@@ -4,7 +4,7 @@ from functools import partial
 
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.case_list import state_text
-from evidential_seg.workbench.session.context import Message
+from evidential_seg.workbench.session.messages import Message
 from evidential_seg.workbench.session.scans import CT_WINDOWS
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QPlainTextEdit

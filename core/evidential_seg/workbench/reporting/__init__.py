@@ -19,7 +19,7 @@ from evidential_seg.workbench.reporting import charts, methods
 from evidential_seg.workbench.reporting.cohort import Survey
 from evidential_seg.workbench.reporting.overlays import doubtful_cases
 from evidential_seg.workbench.session import tables
-from evidential_seg.workbench.session.context import remarks
+from evidential_seg.workbench.wording import remarks
 
 REPORT = "report.html"
 

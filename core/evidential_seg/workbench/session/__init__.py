@@ -11,12 +11,12 @@
 | part | module | job |
 |---|---|---|
 | `session` | `session` | opening, creating and adding to a project; export; `poll` |
-| `.messages` | `context` | errors with their remedy, remarks, and long work in progress |
+| `.messages` | `messages` | errors with their remedy, remarks, and long work in progress |
 | `.cases` | `case_list` | one row for each case |
 | `.classes` | `class_list` | the classes |
 | `.scans` | `scans` | the open case and its channels |
 | `.editor` | `editor`, `canvas` | its annotation: what is known, autosave, revisions |
-| `.training` | `monitor` | the live job, whoever started it: plan, progress, curves |
+| `.training` | `monitor`, `watch` | the live job, whoever started it: plan, progress, curves |
 | `.prediction` | `prediction`, `layers` | the open case's predicted layers and doubtful spots |
 | `.adviser` | `adviser` | the cases and slices to annotate or review next, and why |
 | `.review` | `review` | the queue, and Accept, Correct, Skip |

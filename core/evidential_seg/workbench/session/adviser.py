@@ -13,12 +13,13 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session.case_list import CaseList
-from evidential_seg.workbench.session.context import Context, remarks, verb
+from evidential_seg.workbench.session.context import Context, verb
 from evidential_seg.workbench.session.editor import Editor
 from evidential_seg.workbench.session.lookup import Lookup
 from evidential_seg.workbench.session.monitor import Monitor
 from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.scans import Scans
+from evidential_seg.workbench.wording import remarks
 
 if TYPE_CHECKING:
     from evidential_seg.review.suggestions import Suggestion, Suggestions

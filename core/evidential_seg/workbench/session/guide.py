@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from evidential_seg.project.annotations import Revision
 from evidential_seg.specs.methods import METHODS
-from evidential_seg.workbench.session.context import counted, some_names
+from evidential_seg.workbench.wording import counted, some_names
 
 if TYPE_CHECKING:
     from evidential_seg.workbench.session.session import Session

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from psygnal import Signal
@@ -13,29 +11,20 @@ from evidential_seg.jobs.status import JobStatus
 from evidential_seg.specs import events
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import METHODS, method_spec
-from evidential_seg.specs.model import ModelMetadata, read_model_metadata
+from evidential_seg.specs.model import ModelMetadata
 from evidential_seg.specs.request import TrainRequest
-from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session.case_list import CaseList
-from evidential_seg.workbench.session.context import Context, Part, remarks, verb
+from evidential_seg.workbench.session.context import Context, Part, verb
 from evidential_seg.workbench.session.editor import LANE as SAVING
 from evidential_seg.workbench.session.editor import Editor
+from evidential_seg.workbench.session.watch import Look, Watch
+from evidential_seg.workbench.wording import remarks
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 RECIPES = {"auto": "fitted to the time", "paper": "the paper's (needs a GPU)"}
 
 _LANE = "job"
 _LOOK_SECONDS = 0.4
-
-
-@dataclass(frozen=True)
-class _Look:
-    run: int | None
-    run_status: JobStatus | None
-    status: JobStatus | None
-    news: list[events.Event]
-    model: ModelMetadata | None
-    kind: str
 
 
 class Monitor(Part):
@@ -63,7 +52,7 @@ class Monitor(Part):
         self.stopping = False
         self._starting = self._predict_after_stop = False
         self._device = "auto"
-        self._watch = _Watch()
+        self._watch = Watch()
 
     @property
     def is_live(self) -> bool:
@@ -191,7 +180,7 @@ class Monitor(Part):
         self._run(SAVING, start, started, failed)  # Behind any save, so that the run's snapshot holds it.
         self.changed.emit()
 
-    def _show(self, look: _Look, fresh: bool = False) -> None:
+    def _show(self, look: Look, fresh: bool = False) -> None:
         was_live = fresh or bool(self.status and self.status.is_live)
         differs = fresh or look.news or (look.status, look.model) != (self.status, self.model)
         if look.run != self.run:
@@ -223,38 +212,3 @@ class Monitor(Part):
         elif predict and self.model:
             self.predict()
         self.ended.emit(status)
-
-
-class _Watch:
-    """Reads the logs, in the background."""
-
-    def __init__(self) -> None:
-        self._run: Job | None = None
-        self._other: Job | None = None
-        self._kind = ""
-
-    def look(self, project: Project, started: Job | None = None) -> _Look:
-        news: list[events.Event] = []
-        run = next(reversed(project.runs.all()), None)
-        if run and (self._run is None or self._run.folder != run.folder):
-            self._run, self._other = Job(run.folder), None
-        status = run_status = self._run.poll(lambda event, _: news.append(event)) if self._run else None
-        if run_status and run_status.is_live and not run_status.trained:
-            self._other = None
-        elif started or not (self._other and self._other.status().is_live):
-            live = started or project.live_job()
-            if live and live.folder.parent != project.runs.folder:
-                self._other, self._kind = Job(live.folder), live.task.kind
-        if self._other:
-            status = self._other.poll(lambda event, _: news.append(event))
-        model = None
-        with suppress(UserError):
-            model = read_model_metadata(project.runs.current_model_path())
-        return _Look(
-            run.number if run else None,
-            run_status,
-            status,
-            news,
-            model,
-            self._kind if self._other else "train",
-        )

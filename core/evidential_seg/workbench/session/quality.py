@@ -14,12 +14,13 @@ from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session import tables
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.class_list import ClassList
-from evidential_seg.workbench.session.context import Context, counted, remarks, some_names, verb
+from evidential_seg.workbench.session.context import Context, verb
 from evidential_seg.workbench.session.editor import LANE as SAVING
 from evidential_seg.workbench.session.lookup import Lookup
 from evidential_seg.workbench.session.monitor import Monitor
 from evidential_seg.workbench.session.scans import Scans
 from evidential_seg.workbench.session.tables import Table
+from evidential_seg.workbench.wording import counted, remarks, some_names
 
 PAGES = {
     "trend": ("Trend", "How well each run did, going by your corrections."),

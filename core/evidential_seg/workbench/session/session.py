@@ -20,7 +20,7 @@ from evidential_seg.workbench.session.adviser import Adviser
 from evidential_seg.workbench.session.applier import Applier
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.class_list import ClassList
-from evidential_seg.workbench.session.context import Context, Part, remarks, some_names, verb
+from evidential_seg.workbench.session.context import Context, Part, verb
 from evidential_seg.workbench.session.editor import LANE as SAVING
 from evidential_seg.workbench.session.editor import Editor
 from evidential_seg.workbench.session.monitor import Monitor
@@ -28,6 +28,7 @@ from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.quality import Quality
 from evidential_seg.workbench.session.review import Review
 from evidential_seg.workbench.session.scans import Scans
+from evidential_seg.workbench.wording import remarks, some_names
 
 if TYPE_CHECKING:
     from evidential_seg.workbench.reporting import Reported

@@ -11,7 +11,7 @@ from evidential_seg.review.measurements import region_voxels, structures
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.tasks import LABELLED_ONLY
 from evidential_seg.workbench.project import Project
-from evidential_seg.workbench.session.context import remarks, some_names
+from evidential_seg.workbench.wording import remarks, some_names
 
 if TYPE_CHECKING:  # Scoring is slow to import, and the panel opens without it.
     from evidential_seg.review.corrections import ClassTrend

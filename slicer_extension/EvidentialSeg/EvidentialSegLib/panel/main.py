@@ -5,8 +5,8 @@ from collections.abc import Callable
 import qt
 from evidential_seg.jobs.status import JobStatus
 from evidential_seg.workbench.session import Session, next_step
-from evidential_seg.workbench.session.context import Message
 from evidential_seg.workbench.session.guide import STEPS
+from evidential_seg.workbench.session.messages import Message
 
 from ..scene.stage import Stage
 from .annotate import AnnotateTab

@@ -7,7 +7,7 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.canvas import KNOWN_COLOUR, STROKE_COLOUR, STROKE_NAME, Canvas
-from evidential_seg.workbench.session.context import some_names
+from evidential_seg.workbench.wording import some_names
 
 from . import segments
 from .folder import Folder
