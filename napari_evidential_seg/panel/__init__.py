@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from evidential_seg.jobs.status import JobStatus
 from evidential_seg.workbench.session import Session, next_step
 from evidential_seg.workbench.session.guide import STEPS
 from napari import Viewer
@@ -109,7 +108,7 @@ class Panel(QWidget):
             signal.connect(self._mark_stale)
         self.tabs.tabBarClicked.connect(lambda _: self.footer.move_on())
         session.review.correcting.connect(self._correct)
-        session.training.ended.connect(self._job_ended)
+        session.training.predicted.connect(self._offer_review)
         for key, action in self._keys().items():
             self.viewer.bind_key(key, lambda viewer, action=action: self._press(action), overwrite=True)
         self.destroyed.connect(lambda: session.applier.cancel())
@@ -139,8 +138,8 @@ class Panel(QWidget):
         self.show_step("annotate")
         self.stage.use_tool("paint")
 
-    def _job_ended(self, status: JobStatus) -> None:
-        if status.state == "finished" and self.step == "train" and self.session.training.kind != "compare":
+    def _offer_review(self) -> None:
+        if self.step == "train":
             self.show_step("review")
 
     def sizeHint(self) -> QSize:

@@ -119,7 +119,7 @@ class AnnotateStep(Section):
         self.partial.setEnabled(ready and bool(canvas and not canvas.whole))
         self.complete.setEnabled(ready)
         self.confirm.setVisible(bool(editor.uncovered))
-        self.suggest.setEnabled(bool(canvas and not canvas.whole))
+        self.suggest.setEnabled(self.session.adviser.can_suggest_slice)
         say(self.why, self.session.adviser.slice_text)
         say(self.known, known_text(self.session))
         others = [

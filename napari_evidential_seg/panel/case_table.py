@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from evidential_seg.workbench.overview import CaseState
 from evidential_seg.workbench.session import Session
-from evidential_seg.workbench.session.case_list import state_text
+from evidential_seg.workbench.session.case_list import dice_text, state_text
 from qtpy.QtCore import QSortFilterProxyModel, Qt
 from qtpy.QtGui import QStandardItem, QStandardItemModel
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
@@ -88,7 +88,7 @@ def style_as_list(table: QTableView) -> None:
 
 def _fill(cells: list[QStandardItem], row: CaseState) -> None:
     dice, state = row.estimated_dice, state_text(row)
-    texts = row.name, state, "" if dice is None else f"{dice:.2f}", "⚠" if row.problems else ""
+    texts = row.name, state, dice_text(row), "⚠" if row.problems else ""
     keys = row.name.casefold(), state, 2.0 if dice is None else dice, -len(row.problems)
     for cell, words, key in zip(cells, texts, keys, strict=True):
         cell.setText(words)

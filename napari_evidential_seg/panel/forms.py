@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from evidential_seg.specs.errors import UserError
-from evidential_seg.workbench.options import ANSWER_OPTIONS, parse_answers
+from evidential_seg.workbench.options import ANSWER_OPTIONS
 from evidential_seg.workbench.session import Session
+from evidential_seg.workbench.session.import_form import NO_UNKNOWN_VALUE, import_options
 from evidential_seg.workbench.session.session import suggested_project
 from magicgui.types import FileDialogMode
 from magicgui.widgets import FileEdit
@@ -111,7 +111,7 @@ class FolderForm(_Form):
         self.form.addRow("Masks", self.labels)
         if new:
             self.form.addRow("Project", self.project)
-        self.unknown = QSpinBox(minimum=-1, maximum=65535, value=-1)
+        self.unknown = QSpinBox(minimum=NO_UNKNOWN_VALUE, maximum=65535, value=NO_UNKNOWN_VALUE)
         self.unknown.setSpecialValueText("none: masks are complete")
         self.answers = {name: QLineEdit(placeholderText=form) for name, (form, _) in ANSWER_OPTIONS.items()}
         options = QWidget()
@@ -126,12 +126,9 @@ class FolderForm(_Form):
 
     def _send(self) -> None:
         images, labels = self.images.path, self.labels.path
-        options: dict[str, Any] = {
-            "answers": parse_answers(
-                {name: field.text() for name, field in self.answers.items() if field.text()}
-            ),
-            "unknown_value": self.unknown.value() if self.unknown.value() >= 0 else None,
-        }
+        options = import_options(
+            {name: field.text() for name, field in self.answers.items()}, self.unknown.value()
+        )
         if not self._new:
             self._session.add(images, labels, **options)
         elif path := self.project.path or (images and suggested_project(images)):

@@ -52,7 +52,7 @@ class TableView(QTableWidget):
         self.setVisible(bool(table.lines))
         if (table.columns, table.lines) == (self.table.columns, self.table.lines):
             return
-        kept = [line.key or line.cells[0] for line in self.selected]
+        kept = [line.identity for line in self.selected]
         self.clearSelection()
         self.table, height = table, self.fontMetrics().lineSpacing()
         self.setColumnCount(len(table.columns))
@@ -62,7 +62,7 @@ class TableView(QTableWidget):
             self.setRowHeight(row, height * max(cell.count("\n") + 1 for cell in line.cells) + 6)
             for column, words in enumerate(line.cells):
                 self.setItem(row, column, item := QTableWidgetItem(words))
-                item.setSelected((line.key or line.cells[0]) in kept)
+                item.setSelected(line.identity in kept)
         self._spread()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -122,7 +122,7 @@ class QualityStep(Section):
         self.score.setEnabled(training.model is not None and training.can_train)
         self.compare.setEnabled(training.can_train)
         self.rivals.offer(training.rivals)
-        shows_job = training.is_live and self.page in ("runs", "compare")
+        shows_job = self.session.quality.shows_job
         say(self.state, job_text(self.session) if shows_job else "")
         self.stop.setVisible(shows_job)
         self._offer_classes()

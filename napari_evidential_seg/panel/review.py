@@ -11,8 +11,6 @@ from napari_evidential_seg.panel.drawings import Legend
 from napari_evidential_seg.panel.suggested import Suggested
 from napari_evidential_seg.stage import Stage
 
-_QUEUE_SHOWN = 50
-
 
 class ReviewStep(Section):
     def __init__(self, session: Session, stage: Stage) -> None:
@@ -122,19 +120,18 @@ class ReviewStep(Section):
         self.legend.update()
 
     def _show_queue(self) -> None:
-        names, rows = self.session.review.queue, self.session.cases.rows
+        names, listed = self.session.review.queue, self.session.review.entries
         self.suggested.refresh()
         self.suggested.switch[0].setText(f"Worst first ({len(names)})")
         self.queue.setVisible(not self.suggested.is_on)
         self.worst.setEnabled(bool(names))
-        listed = [(name, f"{rows[name].estimated_dice:.2f}") for name in names[:_QUEUE_SHOWN]]
         if listed != self._listed:
             self._listed = listed
             self.queue.setRowCount(len(listed))
             for row, cells in enumerate(listed):
                 for column, words in enumerate(cells):
                     self.queue.setItem(row, column, QTableWidgetItem(words))
-        if (name := self.session.scans.name) in names[:_QUEUE_SHOWN]:
+        if (name := self.session.scans.name) in names[: len(listed)]:
             self.queue.selectRow(names.index(name))
         else:
             self.queue.clearSelection()

@@ -39,7 +39,7 @@ class Suggested(Section):
 
     @property
     def is_on(self) -> bool:
-        return self._step in self.session.adviser.shown_in and self.session.project is not None
+        return self.session.adviser.is_shown_in(self._step)
 
     def refresh(self) -> None:
         self.setVisible(self.is_on)

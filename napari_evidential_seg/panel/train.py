@@ -88,7 +88,7 @@ class TrainStep(Section):
         say(self.cohort, training_text(self.session) if self.session.project else "")
         self.start.setEnabled(training.can_train)
         self.stop.setEnabled(training.is_live)
-        self.stop.setText("Force stop" if training.stopping else "Stop")
+        self.stop.setText("Stop now" if training.stopping else "Stop")
         say(self.state, job_text(self.session))
         if training.method != self._offered:
             self._offered = training.method
@@ -101,7 +101,7 @@ class TrainStep(Section):
         self.curves.show_curves(training.curves)
         say(self.plan, bullets(run.plan if run else ()))
         self.resume.setVisible(training.can_resume)
-        self.predict.setVisible(training.model is not None and not training.is_live)
+        self.predict.setVisible(training.can_predict)
 
     def request(self, minutes: QDoubleSpinBox) -> dict[str, Any]:
         """The settings that a comparison shares."""

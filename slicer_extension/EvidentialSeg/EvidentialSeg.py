@@ -19,6 +19,7 @@ Annotate a few scans, train a model in minutes, and correct it where it is unsur
 finished or the case complete. Edits are saved within seconds.</li>
 <li><b>Train</b>. The first time, press <i>Build engine</i>. Training goes on if you close Slicer.</li>
 <li><b>Review</b> the worst predictions first: accept, correct or skip, then train again.</li>
+<li><b>Quality</b>: see how each run did, and set patients aside for a fair score.</li>
 <li><b>Export</b> the masks or the model.</li>
 </ol>
 The same project opens in napari and with the <code>evseg</code> command. For research use.

@@ -78,6 +78,13 @@ class Adviser(Lookup["Suggestions"]):
     def slice_text(self) -> str:
         return f"Suggested slice: {self.slice.reason}" if self.slice else ""
 
+    @property
+    def can_suggest_slice(self) -> bool:
+        return bool(self._editor.canvas and not self._editor.canvas.whole)
+
+    def is_shown_in(self, step: str) -> bool:
+        return step in self.shown_in and self._context.opened is not None
+
     def show_in(self, step: str, shown: bool) -> None:
         self.shown_in = self.shown_in | {step} if shown else self.shown_in - {step}
         if self._is_stale:

@@ -66,6 +66,10 @@ def state_text(row: CaseState) -> str:
     return "predicted" if row.predicted_by else "problem" if row.problems else "new"
 
 
+def dice_text(row: CaseState) -> str:
+    return "" if row.estimated_dice is None else f"{row.estimated_dice:.2f}"
+
+
 def _all_rows(store: Store) -> tuple[dict[str, CaseState], list[str]]:
     rows = {case.name: case_state(store, case) for case in store.cases.all()}
     names = list(rows)

@@ -31,6 +31,8 @@ class Monitor(Part):
     changed = Signal()
     ended = Signal(JobStatus)
     """A job that this session saw alive is over."""
+    predicted = Signal()
+    """That job has left predictions: a panel that shows the training goes on to the review."""
 
     def __init__(self, context: Context, cases: CaseList, editor: Editor) -> None:
         super().__init__(context)
@@ -93,6 +95,10 @@ class Monitor(Part):
     @property
     def can_resume(self) -> bool:
         return not self.is_live and bool(self.run_status and self.run_status.state != "finished")
+
+    @property
+    def can_predict(self) -> bool:
+        return self.model is not None and not self.is_live
 
     @property
     def warnings(self) -> list[str]:
@@ -194,8 +200,9 @@ class Monitor(Part):
         self._starting &= not fresh
         self.kind = self.kind if self._starting else look.kind
         for event in look.news:
-            for name, loss in event.losses.items() if isinstance(event, events.Progress) else ():
-                self.curves[name].append((event.step, loss))  # type: ignore[union-attr]
+            if isinstance(event, events.Progress):
+                for name, loss in event.losses.items():
+                    self.curves[name].append((event.step, loss))
         if was_live and (
             cases := {e.case for e in look.news if isinstance(e, events.Predicted | events.Previewed)}
         ):
@@ -212,3 +219,5 @@ class Monitor(Part):
         elif predict and self.model:
             self.predict()
         self.ended.emit(status)
+        if status.state == "finished" and self.kind != "compare":
+            self.predicted.emit()

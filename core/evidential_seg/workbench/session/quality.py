@@ -34,6 +34,7 @@ PAGES = {
 Patients = Sequence[Sequence[str]]
 """The cases of each."""
 
+_JOB_PAGES = ("runs", "compare")
 _TABLES = {
     "trend": tables.trend_table,
     "patients": tables.patient_table,
@@ -56,6 +57,11 @@ class Quality(Lookup[Table]):
     @property
     def table(self) -> Table:
         return self.found or Table(self.progress if self._context.opened else "No project is open.")
+
+    @property
+    def shows_job(self) -> bool:
+        """The page is one that a live job fills, so it has the job's state and Stop."""
+        return self.page in _JOB_PAGES and self._training.is_live
 
     def show(self, page: str | None) -> None:
         """A key of `PAGES`, or None while the step is out of sight."""
@@ -130,7 +136,7 @@ class Quality(Lookup[Table]):
         self._run(SAVING, work, done)  # In line with saves and with the start of a run.
 
     def _job_changed(self) -> None:
-        if self.page in ("runs", "compare"):
+        if self.page in _JOB_PAGES:
             self.outdate()
 
     def _question(self) -> Callable[[Project, Track], Table] | None:

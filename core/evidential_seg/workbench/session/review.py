@@ -6,11 +6,13 @@ from evidential_seg.project.predictions import MASK
 from evidential_seg.review.queue import worst_first
 from evidential_seg.specs.errors import UserError
 from evidential_seg.workbench.session.adviser import Adviser
-from evidential_seg.workbench.session.case_list import CaseList
+from evidential_seg.workbench.session.case_list import CaseList, dice_text
 from evidential_seg.workbench.session.context import Context, Part, verb
 from evidential_seg.workbench.session.editor import Editor
 from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.scans import Scans
+
+_MOST_LISTED = 50
 
 
 class Review(Part):
@@ -40,6 +42,11 @@ class Review(Part):
         return worst_first(
             {r.name: r.estimated_dice for r in rows if r.estimated_dice is not None}, self._skipped
         )
+
+    @property
+    def entries(self) -> list[tuple[str, str]]:
+        """The head of the queue, for a list: each case and its estimated Dice."""
+        return [(name, dice_text(self._cases.rows[name])) for name in self.queue[:_MOST_LISTED]]
 
     @property
     def can_answer(self) -> bool:

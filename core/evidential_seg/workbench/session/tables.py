@@ -27,6 +27,11 @@ class Line:
     key: Any = None
     """What the verbs of its page take."""
 
+    @property
+    def identity(self) -> object:
+        """Stays the same when the table is drawn anew, so that a selection can last."""
+        return self.key or self.cells[0]
+
 
 @dataclass(frozen=True)
 class Table:

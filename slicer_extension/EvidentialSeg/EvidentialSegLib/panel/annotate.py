@@ -157,7 +157,7 @@ class AnnotateTab:
         editor = self._session.editor
         self._for_case.setEnabled(editor.canvas is not None)
         self._known.setText(f"{known_text(self._session)}\n{self._session.adviser.slice_text}".strip())
-        self._suggest.setEnabled(bool(editor.canvas and not editor.canvas.whole))
+        self._suggest.setEnabled(self._session.adviser.can_suggest_slice)
         self._confirm.setVisible(bool(editor.uncovered))
         self._undo.setEnabled(editor.can_undo_bulk)
         self.revisions.offer(milestones(editor.history))

@@ -7,7 +7,7 @@ from pathlib import Path
 import qt
 import slicer
 from evidential_seg.workbench.session import Session
-from evidential_seg.workbench.session.case_list import state_text
+from evidential_seg.workbench.session.case_list import dice_text, state_text
 
 from ..scene.geometry import source_of
 from .controls import (
@@ -165,9 +165,8 @@ class CasesTab:
             if name not in self._items:
                 self._items[name] = qt.QTreeWidgetItem()
                 self.table.addTopLevelItem(self._items[name])
-            dice = "" if state.estimated_dice is None else f"{state.estimated_dice:.2f}"
             problem = " ".join(each.cause for each in state.problems)
-            for number, text in enumerate((name, state_text(state), dice, problem)):
+            for number, text in enumerate((name, state_text(state), dice_text(state), problem)):
                 self._items[name].setText(number, text)
             self._items[name].setToolTip(3, problem and f"<p>{html.escape(problem)}</p>")
         self.table.setSortingEnabled(True)

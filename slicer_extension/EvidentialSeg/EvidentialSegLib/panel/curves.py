@@ -21,7 +21,7 @@ class Curves:
         self.widget.hide()
 
     def draw(self, curves: Mapping[str, Sequence[tuple[int, float]]]) -> None:
-        lines = {name: np.nan_to_num(thinned(curve), posinf=0) for name, curve in curves.items()}
+        lines = {name: thinned(curve) for name, curve in curves.items()}
         self.widget.setVisible(bool(lines))
         if not lines:
             return

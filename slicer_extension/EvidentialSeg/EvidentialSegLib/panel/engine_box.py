@@ -79,9 +79,8 @@ class EngineBox:
             return
         with self._session.messages.reporting():
             if dependencies.ensure(dependencies.UV, "Building the engine"):
-                if Path(self._session.interpreter.python).is_relative_to(
-                    folder
-                ):  # Unfit until it is checked.
+                # One that is built anew is unfit until it is checked.
+                if Path(self._session.interpreter.python).is_relative_to(folder):
                     qt.QSettings().remove(PYTHON_SETTING)
                     self._use("")
                 self.preparation = engine.build(

@@ -3,7 +3,8 @@
 from typing import Any
 
 import qt
-from evidential_seg.workbench.options import ANSWER_OPTIONS, parse_answers
+from evidential_seg.workbench.options import ANSWER_OPTIONS
+from evidential_seg.workbench.session.import_form import NO_UNKNOWN_VALUE, import_options
 
 from .controls import column, form, label
 
@@ -15,8 +16,8 @@ class ImportOptions:
             self.answers[name].setPlaceholderText(example)
             self.answers[name].setToolTip(meaning)
         self.unknown_value = qt.QSpinBox()
-        self.unknown_value.setRange(-1, 65535)
-        self.unknown_value.setValue(-1)
+        self.unknown_value.setRange(NO_UNKNOWN_VALUE, 65535)
+        self.unknown_value.setValue(NO_UNKNOWN_VALUE)
         self.unknown_value.setSpecialValueText("none: masks are complete")
         fields = {"unknown_value": self.unknown_value, **self.answers}
         self.widget = column(
@@ -25,7 +26,6 @@ class ImportOptions:
         )
 
     def values(self) -> dict[str, Any]:
-        """As `Session.add` takes them."""
-        typed = {name: field.text.strip() for name, field in self.answers.items() if field.text.strip()}
-        unknown = self.unknown_value.value
-        return {"answers": parse_answers(typed), "unknown_value": unknown if unknown >= 0 else None}
+        return import_options(
+            {name: field.text for name, field in self.answers.items()}, self.unknown_value.value
+        )

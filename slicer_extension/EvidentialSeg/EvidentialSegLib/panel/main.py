@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import qt
-from evidential_seg.jobs.status import JobStatus
 from evidential_seg.workbench.session import Session, next_step
 from evidential_seg.workbench.session.guide import STEPS
 from evidential_seg.workbench.session.messages import Message
@@ -100,7 +99,7 @@ class Panel:
         session.messages.posted.connect(self._post)
         session.messages.busy_changed.connect(self._show_hint)
         session.review.correcting.connect(lambda: self.show_step("annotate"))
-        session.training.ended.connect(self._job_ended)
+        session.training.predicted.connect(self._offer_review)
         session.project_changed.connect(self._dismiss)
         session.project_changed.connect(self._show_hint)
         for part in (session.cases, session.classes, session.editor, session.training):
@@ -119,8 +118,8 @@ class Panel:
         self.quality.set_active(self._is_entered and self._step == "quality")
         self._show_hint()
 
-    def _job_ended(self, status: JobStatus) -> None:
-        if status.state == "finished" and self._step == "train" and self.session.training.kind != "compare":
+    def _offer_review(self) -> None:
+        if self._step == "train":
             self.show_step("review")
 
     def _show_hint(self) -> None:

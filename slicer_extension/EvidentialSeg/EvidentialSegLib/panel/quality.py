@@ -33,7 +33,7 @@ class TableView:
         self.widget.setVisible(bool(table.lines))
         if (table.columns, table.lines) == (self.table.columns, self.table.lines):
             return
-        kept, self.table = [line.key or line.cells[0] for line in self.selected], table
+        kept, self.table = [line.identity for line in self.selected], table
         self.widget.blockSignals(True)
         self.widget.clear()
         self.widget.setColumnCount(0)  # Forgets the widths.
@@ -44,7 +44,7 @@ class TableView:
             for number, words in enumerate(line.cells):
                 item.setText(number, words)
             self.widget.addTopLevelItem(item)
-            item.setSelected((line.key or line.cells[0]) in kept)
+            item.setSelected(line.identity in kept)
         self.widget.blockSignals(False)
         for number in range(len(table.columns) - 1):  # The last takes what is left.
             self.widget.resizeColumnToContents(number)
@@ -157,7 +157,7 @@ class QualityTab:
         self._compare.setEnabled(training.can_train)
         self.rivals.offer(training.rivals)
         self.state.setText(job_text(session))
-        self._job.setVisible(training.is_live and self._page in ("runs", "compare"))
+        self._job.setVisible(session.quality.shows_job)
         if session.classes.all != self._offered:
             self._offered = session.classes.all
             self.classes.clear()

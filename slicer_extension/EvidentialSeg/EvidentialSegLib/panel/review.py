@@ -12,8 +12,6 @@ from ..scene.stage import Stage
 from .controls import Choice, Widget, button, check_box, column, form, label, row, say
 from .suggested import Suggested
 
-_QUEUE_SHOWN = 50
-
 
 class ReviewTab:
     def __init__(self, stage: Stage) -> None:
@@ -105,13 +103,12 @@ class ReviewTab:
             say(self.spot, self._session.adviser.slice_text)
 
     def _show_queue(self) -> None:
-        names, rows = self._session.review.queue, self._session.cases.rows
-        queued = [(name, f"{rows[name].estimated_dice:.2f}   {name}") for name in names[:_QUEUE_SHOWN]]
+        names, queued = self._session.review.queue, self._session.review.entries
         if queued != self._queued:
             self._queued = queued
             self.queue.clear()
-            self.queue.addItems([text for _, text in queued])
+            self.queue.addItems([f"{dice}   {name}" for name, dice in queued])
         self._waiting.setText(f"{len(names)} to review")
         self._worst.setEnabled(bool(names))
         here = self._session.scans.name
-        self.queue.setCurrentRow(names.index(here) if here in names[:_QUEUE_SHOWN] else -1)
+        self.queue.setCurrentRow(names.index(here) if here in names[: len(queued)] else -1)

@@ -31,7 +31,7 @@ class Suggested:
 
     def _refresh(self) -> None:
         adviser, is_open = self._session.adviser, self._session.project is not None
-        is_on = is_open and self._step in adviser.shown_in
+        is_on = adviser.is_shown_in(self._step)
         self.switch.setEnabled(is_open)
         self._usual.setVisible(not is_on)
         self._suggestions.setVisible(is_on)

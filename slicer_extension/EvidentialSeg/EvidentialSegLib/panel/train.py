@@ -116,7 +116,7 @@ class TrainTab:
         self._stop.setEnabled(training.is_live)
         self._stop.setText("Stop now" if training.stopping else "Stop")
         self._resume.setEnabled(training.can_resume)
-        self._predict.setEnabled(training.model is not None and not training.is_live)
+        self._predict.setEnabled(training.can_predict)
         self.progress.setVisible(training.status is not None)
         if training.status:
             self.progress.setValue(round(100 * training.status.phase_fraction))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import slicer
-from evidential_seg.review.spots import SURE_BELOW
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session.layers import Layer, Scale, ceiling
@@ -131,6 +130,6 @@ def _colour_table(scale: Scale) -> Node:
     table.SetNumberOfColors(256)
     stops, *colours = np.array([(stop, *colour) for stop, colour in scale.colours]).T
     for byte, value in enumerate(np.linspace(0, 1, 256)):
-        colour = (*(np.interp(value, stops, part) for part in colours[:3]), 1.0)
-        table.SetColor(byte, f"{value:.2f}", *(colour if value > SURE_BELOW else _SURE))
+        *colour, opacity = (np.interp(value, stops, part) for part in colours)
+        table.SetColor(byte, f"{value:.2f}", *((*colour, 1.0) if opacity else _SURE))
     return table
