@@ -1,10 +1,12 @@
 """File > Open, and dropping on the canvas: folders, scans and Slicer's segmentations."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from evidential_seg.project.store import PROJECT_FILE
+from evidential_seg.specs.errors import UserError
 
 from napari_evidential_seg.opening import is_panel_open, show_panel
 
@@ -32,17 +34,24 @@ def open_folder(path: str) -> LayerData:
 
 
 def read_scan(path: str) -> LayerData:
-    """Turned like a case, with its geometry kept so that a model can be applied to it."""
+    """Turned like a case and with its geometry, so that a model can be applied to it or a mask taken."""
+    from evidential_seg.volumes.labels import as_labels, count_labels
     from evidential_seg.volumes.reading import read_volume
     from evidential_seg.volumes.source import Source
+    from evidential_seg.workbench.session.editor import MOST_CLASSES_OF_A_MASK
     from evidential_seg.workbench.session.scans import Channel
 
     from napari_evidential_seg.stage.turning import GRID, Turn
 
-    channel = Channel.of(Path(path).name.partition(".")[0], read_volume(Source(path=Path(path))))
-    turn = Turn(channel.volume.grid)
-    options = {"name": channel.name, "scale": turn.scale, "contrast_limits": channel.window, "rgb": False}
-    return [(turn.show(channel.volume.array), options | {"metadata": {GRID: turn.grid}}, "image")]
+    name, volume = Path(path).name.partition(".")[0], read_volume(Source(path=Path(path)))
+    turn = Turn(volume.grid)
+    options = {"name": name, "scale": turn.scale, "metadata": {GRID: turn.grid}}
+    with suppress(UserError):
+        labels = as_labels(volume.array, name)
+        if len(count_labels(labels)) <= MOST_CLASSES_OF_A_MASK and not labels.all():
+            return [(turn.show(labels), options, "labels")]
+    window = Channel.of(name, volume).window
+    return [(turn.show(volume.array), options | {"contrast_limits": window, "rgb": False}, "image")]
 
 
 def read_segmentation(path: str) -> LayerData:

@@ -86,7 +86,7 @@ class AnnotateStep(Section):
 
     def _add_more(self) -> None:
         self.layers, self.target = (
-            Choices("Another plugin's labels layer."),
+            Choices("Another plugin's labels layer, or a mask from File > Open."),
             Choices("What its labels become."),
         )
         self.revisions = Choices("Every save is kept, but for drafts that later drafts went on from.")
@@ -127,9 +127,14 @@ class AnnotateStep(Section):
             for each in self.stage.viewer.layers
             if isinstance(each, Labels) and not each.metadata.get(OWNED)
         ]
-        self.layers.offer([(each, each.name) for each in others] or [(None, "No layer")])
-        self.target.offer([(None, "by value"), *((label.value, f"as {label.name}") for label in classes)])
-        self.take.setEnabled(ready and bool(others))
+        newest = self.layers.itemText(0)
+        self.layers.offer([(each, each.name) for each in reversed(others)] or [(None, "No layer")])
+        if self.layers.itemText(0) != newest:  # Or an earlier case's mask would stay chosen.
+            self.layers.setCurrentIndex(0)
+        each_class = (({"as_class": label.value}, f"as {label.name}") for label in classes)
+        by_value = [({}, "by value")] if classes else []
+        self.target.offer([*by_value, *each_class, ({"add_classes": True}, "with new classes")])
+        self.take.setEnabled(bool(canvas and others))
         self.revisions.offer(milestones(editor.history) or [(None, "No revision yet")])
         self.restore.setEnabled(bool(editor.history))
 
@@ -147,5 +152,5 @@ class AnnotateStep(Section):
 
     def _take(self) -> None:
         if canvas := self.session.editor.canvas:
-            self.session.editor.take_mask(mask_on(self.layers.value, canvas.grid), self.target.value)
+            self.session.editor.take_mask(mask_on(self.layers.value, canvas.grid), **self.target.value)
             self.layers.value.visible = False

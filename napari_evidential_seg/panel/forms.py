@@ -29,6 +29,7 @@ class PathField(QWidget):
         self.edit.choose_btn.text = "…"
         self.line: QLineEdit = self.edit.line_edit.native
         self.line.setPlaceholderText(hint)
+        self.setToolTip(hint)
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addRow(self.edit.native)

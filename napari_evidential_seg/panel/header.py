@@ -12,6 +12,7 @@ from superqt import QElidingLabel
 
 from napari_evidential_seg.panel.controls import Action, Choices, Section, say, text
 from napari_evidential_seg.stage import Stage
+from napari_evidential_seg.stage.looks import is_colour
 from napari_evidential_seg.stage.planes import PLANES
 
 _INFO_MILLISECONDS = 12_000
@@ -41,7 +42,9 @@ class Header(Section):
         self.add(*self.planes)
         self.windows = Choices("Contrast for CT.", stage.set_window)
         self.windows.offer((window, f"CT window: {name}") for name, window in CT_WINDOWS.items())
-        self.add(self.windows)
+        self.channels = Choices("The channel to show. Key: C", stage.show_channel)
+        self.keys["C"] = self.channels.advance
+        self.add(self.channels, self.windows)
 
     def refresh(self) -> None:
         scan = self.session.scans.current
@@ -51,7 +54,11 @@ class Header(Section):
         for plane, button in enumerate(self.planes):
             button.setChecked(plane == self.stage.planes.plane)
             button.setEnabled(scan is not None)
-        self.windows.setVisible(bool(scan and any(channel.is_ct for channel in scan.channels)))
+        channels, shown = scan.channels if scan else (), self.stage.channel
+        self.windows.setVisible(any(channel.is_ct for channel in channels))
+        self.channels.offer((each.name, f"Channel: {each.name}") for each in channels if not is_colour(each))
+        self.channels.select(shown and shown.name)
+        self.channels.setVisible(self.channels.count() > 1)
 
 
 class Footer(Section):

@@ -11,8 +11,9 @@ from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.layers import DOUBT
 from evidential_seg.workbench.session.prediction import CALM
-from evidential_seg.workbench.session.scans import Scan
+from evidential_seg.workbench.session.scans import Channel, Scan
 from napari.components import ViewerModel
+from napari.layers import Image
 from psygnal import Signal
 
 from napari_evidential_seg.stage import looks
@@ -102,11 +103,28 @@ class Stage:
             self.viewer.layers.selection.active = layer
             layer.mode = mode
 
-    def set_window(self, window: tuple[float, float]) -> None:
-        scan = self._session.scans.current
-        for channel in scan.channels if scan else ():
+    @property
+    def channel(self) -> Channel | None:
+        """The topmost that is not hidden, since napari's own layer list switches them too."""
+        layers = self._channel_layers()
+        shown = [each for each, layer in layers.items() if layer.visible or self.comparison.covers(layer)]
+        return shown[-1] if shown else next(iter(layers), None)
+
+    def show_channel(self, name: str) -> None:
+        self.comparison.end()
+        for channel, layer in self._channel_layers().items():
+            layer.visible = channel.name == name
+        self.draw()
+
+    def set_window(self, window: looks.Window) -> None:
+        for channel, layer in self._channel_layers().items():
             if channel.is_ct:
-                self.pool.layers[f"channel {channel.name}"].contrast_limits = window
+                layer.contrast_limits = window
+        self.draw()
+
+    def _channel_layers(self) -> dict[Channel, Image]:
+        scan, layers = self._session.scans.current, self.pool.layers
+        return {each: layers[_key(each)] for each in (scan.channels if scan else ()) if _key(each) in layers}
 
     def draw(self, *, solid: bool = False) -> None:
         if self._session.scans.changing:
@@ -121,8 +139,11 @@ class Stage:
             self.planes.turn = None
         else:
             self.pool.show(self._looks(scan, solid), Turn(scan.case.grid))
-            if comparing:
-                self.comparison.show(scan, solid)
+            channels = self._channel_layers()
+            for layer in channels.values():
+                layer.events.visible.connect(self._channel_switched)
+            if comparing and (channel := self.channel):
+                self.comparison.show(channel, tuple(channels[channel].contrast_limits), solid)
         self.brush.attach(self.pool.layers.get(PAINT))
         if self.brush.layer and self.brush.layer in layers and (solid or len(layers) != count):
             layers.selection.active = self.brush.layer  # napari selects whichever layer is new.
@@ -140,9 +161,7 @@ class Stage:
         canvas, classes, overlay = session.editor.canvas, session.classes.all, choice.overlay or ""
         return {
             **{
-                f"channel {each.name}": looks.channel_look(
-                    each, turn, name=each.name, visible=not place, solid=solid
-                )
+                _key(each): looks.channel_look(each, turn, name=each.name, visible=not place, solid=solid)
                 for place, each in enumerate(scan.channels)
             },
             "finished": looks.finished_look(canvas, turn, visible=not solid),
@@ -197,6 +216,9 @@ class Stage:
         dims = self.viewer.dims.events
         return [dims.point, dims.order, dims.ndisplay, self.viewer.scene.camera.events.orientation]
 
+    def _channel_switched(self, event: Any) -> None:
+        self.changed.emit()
+
     def _dimensions_changed(self, event: Any) -> None:
         self.draw()
 
@@ -210,3 +232,7 @@ class Stage:
                 caption = "Open slice:\nunpainted is unknown"
         self.planes.mark(caption)
         self.changed.emit()
+
+
+def _key(channel: Channel) -> str:
+    return f"channel {channel.name}"

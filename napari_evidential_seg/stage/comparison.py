@@ -1,11 +1,11 @@
 """The ensemble and each branch side by side, each with its own uncertainty."""
 
 from evidential_seg.workbench.session import Session, layers
-from evidential_seg.workbench.session.scans import Scan
+from evidential_seg.workbench.session.scans import Channel
 from napari.components import ViewerModel
 from napari.layers import Layer
 
-from napari_evidential_seg.stage.looks import channel_look, map_look, outline_look
+from napari_evidential_seg.stage.looks import Window, channel_look, map_look, outline_look
 from napari_evidential_seg.stage.pool import LayerPool
 from napari_evidential_seg.stage.turning import Turn
 
@@ -36,13 +36,17 @@ class Comparison:
         own = (pane.doubt for pane in self._panes if pane.kind == "branch")
         return max((ceilings[doubt] for doubt in own if doubt in ceilings), default=1.0)
 
-    def show(self, scan: Scan, solid: bool) -> None:
+    def covers(self, layer: Layer) -> bool:
+        """It is hidden only for as long as this lasts."""
+        return layer in self._covered
+
+    def show(self, channel: Channel, window: Window, solid: bool) -> None:
         volumes, classes, panes = self._session.prediction.volumes, self._session.classes.all, self.panes()
-        turn, looks, starting = Turn(scan.case.grid), {}, not self.pool.layers
+        turn, looks, starting = Turn(channel.volume.grid), {}, not self.pool.layers
         view = self._view() if starting else None
         for pane in panes:
             looks[f"{pane.name} image"] = channel_look(
-                scan.channels[0], turn, name=f"{pane.title}: image", visible=True, solid=solid
+                channel, turn, name=f"{pane.title}: image", visible=True, solid=solid, window=window
             )
             looks[f"{pane.name} doubt"] = map_look(
                 volumes.get(pane.doubt or ""),

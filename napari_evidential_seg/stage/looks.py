@@ -19,6 +19,8 @@ from napari.utils import Colormap, DirectLabelColormap
 
 from napari_evidential_seg.stage.turning import Computed, Turn
 
+Window = tuple[float, float]
+
 _RINGS_ACROSS = 7
 _SCALE_PREFIX = "evseg "
 _CHANNEL_COLOURS = {"red", "green", "blue"}
@@ -40,15 +42,22 @@ def label_colours(colours: Mapping[int, str]) -> DirectLabelColormap:
     return DirectLabelColormap(color_dict=clear | dict(colours))
 
 
-def channel_look(channel: Channel, turn: Turn, *, name: str, visible: bool, solid: bool = False) -> Look:
-    coloured = channel.name in _CHANNEL_COLOURS
+def is_colour(channel: Channel) -> bool:
+    """Red, green and blue are shown together."""
+    return channel.name in _CHANNEL_COLOURS
+
+
+def channel_look(
+    channel: Channel, turn: Turn, *, name: str, visible: bool, solid: bool, window: Window | None = None
+) -> Look:
+    coloured = is_colour(channel)
     style = {
         "name": name,
         "visible": visible or coloured,
         "opacity": 0.35 if solid else 1.0,
         "colormap": channel.name if coloured else "gray",
         "blending": "additive" if coloured else "translucent_no_depth",
-        "contrast_limits": channel.window,
+        "contrast_limits": window or channel.window,
     }
     return Look(Image, channel, lambda: turn.show(channel.volume.array), style)
 

@@ -97,6 +97,31 @@ def test_undo_is_saved_and_never_reaches_into_another_case(user, project):
     assert not layer.data.any()
 
 
+def test_polygon_and_bucket_paint_and_an_earlier_revision_comes_back(user, project):
+    annotate = user.panel.annotate
+    user.drop(project.root)
+    user.open_case("synthetic_03")
+    user.choose_class(0)
+    user.click(annotate.tools["polygon"])
+    for corner in ((4, 4, 5), (4, 14, 5), (14, 14, 5), (14, 4, 5)):
+        user.paint(corner)
+    user.press(Qt.Key.Key_Return)
+    user.click(annotate.partial)
+    first, square = user.saved()
+    assert (square[5:14, 5:14, 5] == 1).all() and (square == 1).sum() <= 11 * 11
+
+    user.choose_class(1)
+    user.click(annotate.tools["fill"])
+    user.paint((9, 9, 5))
+    user.click(annotate.partial)
+    assert np.array_equal(user.saved()[1] == 2, square == 1)
+
+    user.click(annotate.more.toggleButton())
+    annotate.revisions.select(first.number)
+    user.click(annotate.restore)
+    assert np.array_equal(user.saved()[1], square) and user.viewer.layers["Annotation"].data.max() == 1
+
+
 def test_napari_cannot_make_the_annotation_unsavable(user, project):
     user.drop(project.root)
     user.open_case("synthetic_03")

@@ -1,5 +1,6 @@
 """The ways in and out of the panel, other than painting."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,8 @@ import numpy as np
 import psutil
 import pytest
 from evidential_seg import UserError
+from evidential_seg.project.predictions import MASK, Findings
+from evidential_seg.specs.methods import method_spec
 from napari.layers import Labels
 from napari.layers._source import layer_source
 from napari.utils import progress
@@ -156,6 +159,51 @@ def test_a_ct_from_the_viewer_becomes_a_case_and_takes_another_plugins_mask(user
     user.click(user.panel.annotate.take)
     user.click(user.panel.annotate.complete)
     assert np.array_equal(user.saved()[1].T, ct < -900)
+
+
+def test_mask_files_open_as_labels_and_the_newest_is_taken_with_its_own_values(user, cohort, tmp_path):
+    annotate = user.panel.annotate
+    user.drop(cohort.images)
+    user.click(annotate.more.toggleButton(), "annotate")
+    for name in ("synthetic_01", "synthetic_02"):
+        source = nib.load(cohort.labels / f"{name}.nii.gz")
+        truth = np.asarray(source.dataobj) ** 2
+        nib.save(nib.Nifti1Image(truth, source.affine), tmp_path / f"{name}.nii.gz")
+        user.open_case(name)
+        user.viewer.open(tmp_path / f"{name}.nii.gz", plugin=PLUGIN)
+        user.click(annotate.take, "annotate")
+        user.click(annotate.complete)
+        assert np.array_equal(user.saved()[1], truth)
+    assert user.session.project.classes.values() == (1, 4)
+
+
+def test_side_by_side_shows_the_chosen_channel_with_its_contrast(user, cohort, tmp_path):
+    (tmp_path / "two").mkdir()
+    for number, channel in enumerate(("t1", "t2"), 1):
+        shutil.copy(cohort.images / f"synthetic_0{number}.nii.gz", tmp_path / f"two/head_{channel}.nii.gz")
+    user.drop(tmp_path / "two")
+    project, layers, spec = user.session.project, user.viewer.layers, method_spec("etc")
+    case, classes = project.cases.get("head"), (project.classes.add(),)
+    blank = np.zeros(case.grid.shape, np.uint8)
+    project.predictions.save(
+        case,
+        Findings(model_id="none", method="etc", classes=classes, estimated_dice=0, voxels={}),
+        dict.fromkeys([MASK, *(each.name for each in spec.branches)], blank),
+        {each.name: blank for each in spec.maps},
+    )
+    user.wait(lambda: user.session.prediction.record)
+    user.press(Qt.Key.Key_C)
+    assert (layers["t1"].visible, layers["t2"].visible) == (False, True)
+    layers["t2"].contrast_limits = (3, 40)
+    user.press(Qt.Key.Key_S)
+    assert np.array_equal(layers["Fusion: image"].data, layers["t2"].data)
+    assert layers["Fusion: image"].contrast_limits == [3, 40]
+    user.press(Qt.Key.Key_C)
+    assert np.array_equal(layers["Fusion: image"].data, layers["t1"].data)
+    user.press(Qt.Key.Key_S)
+    layers["t2"].visible = True
+    user.wait()
+    assert user.panel.header.channels.value == "t2"
 
 
 def test_a_model_file_applies_to_an_open_image_without_a_project(user, trained, shared_cohort):

@@ -85,3 +85,23 @@ def test_filling_spares_strokes_and_can_be_taken_back(open_session, project):
     assert (canvas.paint == 1).sum() == 5 * 25 - 1 and canvas.paint[6, 6, 4] == canvas.stroke
     session.editor.undo_bulk()
     assert np.array_equal(canvas.paint, before)
+
+
+def test_a_mask_adds_only_a_few_classes_and_none_is_taken_for_a_stroke(open_session, project, stored):
+    session = open_session(project)
+    editor, grid = session.editor, session.editor.canvas.grid
+    objects = np.zeros(grid.shape, np.uint8)
+    objects[:28, :, 0] = np.arange(1, 29)[:, None]
+    editor.take_mask(Volume(objects, grid), add_classes=True)
+    session.settle()
+    assert "26 classes" in session.told[-1].text and project.classes.values() == (1, 2)
+
+    white = Volume((objects > 0) * np.uint8(255), grid)
+    editor.take_mask(white, add_classes=True)
+    session.until(lambda: editor.canvas.stroke > 255)
+    assert not editor.canvas.paint.any()
+    editor.take_mask(white)
+    session.settle()
+    editor.complete()
+    session.settle()
+    assert np.array_equal(stored(project), white.array)

@@ -6,7 +6,7 @@ seconds, and on leaving the case. Drafts are not trained on: `finish_slice`, `us
 the work count.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -26,6 +26,8 @@ from evidential_seg.workbench.session.scans import Scan, Scans
 from evidential_seg.workbench.session.sheet import Sheet
 
 LANE = "annotation"
+MOST_CLASSES_OF_A_MASK = 24
+"""With more values it is a scan, or numbers objects. A class, once added, stays for good."""
 _AUTOSAVE_SECONDS = 1.5
 Change = tuple[np.ndarray, np.ndarray]
 """Places in the flattened (Fortran-order) paint, and their values."""
@@ -126,9 +128,9 @@ class Editor(Part):
         self._bulk(change)
 
     @verb
-    def take_mask(self, mask: Volume, values: Mapping[int, int] | int | None = None) -> None:
-        """Paints another tool's mask in. `values` maps its labels to classes, or is one class for all."""
-        canvas, known = self._collect().canvas, self._classes.values
+    def take_mask(self, mask: Volume, as_class: int | None = None, *, add_classes: bool = False) -> None:
+        """Paints another tool's mask in: each label as the class of that value, or all of it `as_class`."""
+        canvas, project = self._collect().canvas, self._context.project
         if not mask.grid.matches(canvas.grid):
             raise UserError(
                 "That mask does not lie on the open case's grid.", "Make it from this case's image."
@@ -137,17 +139,22 @@ class Editor(Part):
         def change() -> Change:
             labels = as_labels(mask.array, "That mask")
             places, theirs = _change(labels, labels != 0, "That mask is empty.")
-            ours = np.zeros(len(places), canvas.paint.dtype)
-            for label in count_labels(theirs):
-                value = values if isinstance(values, int) else (values or {}).get(label, label)
-                if value not in known:
-                    raise UserError(
-                        f"No class has the value {value}.", "Add classes, or take it as one class."
-                    )
-                ours[theirs == label] = value
-            return places, ours
+            if as_class is not None:
+                theirs = np.full(len(places), as_class)
+            new = sorted(count_labels(theirs).keys() - set(project.classes.values()))
+            if new and not add_classes:
+                raise UserError(
+                    f"No class has the value {new[0]}.", "Take it with new classes, or as one class."
+                )
+            if len(new) > MOST_CLASSES_OF_A_MASK:
+                raise UserError(f"That mask would add {len(new):,} classes.", "Take it as one class.")
+            for value in new:
+                project.classes.add(value=value)
+            if theirs.max() >= canvas.stroke:  # The canvas is made anew, with room for them.
+                raise UserError("The classes are added, but the mask is not taken yet.", "Take it again.")
+            return places, theirs.astype(canvas.paint.dtype)
 
-        self._bulk(change)
+        self._bulk(change, lambda count: self._classes.refresh())
 
     @verb
     def take_prediction(
