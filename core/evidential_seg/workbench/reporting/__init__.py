@@ -13,13 +13,12 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.problems import Problem
 from evidential_seg.specs.tracking import Track
 from evidential_seg.specs.version import VERSION
-from evidential_seg.specs.wording import counted
+from evidential_seg.specs.wording import counted, remarks
 from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.reporting import charts, methods
 from evidential_seg.workbench.reporting.cohort import Survey
 from evidential_seg.workbench.reporting.overlays import doubtful_cases
 from evidential_seg.workbench.session import tables
-from evidential_seg.workbench.wording import remarks
 
 REPORT = "report.html"
 

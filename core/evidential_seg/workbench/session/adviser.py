@@ -11,6 +11,7 @@ from evidential_seg.project.intake import Track
 from evidential_seg.review.slices import Slice, doubtful_slices, middle_slice, slice_axis
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import UNCERTAINTY
+from evidential_seg.specs.wording import remarks
 from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.context import Context, verb
@@ -19,7 +20,6 @@ from evidential_seg.workbench.session.lookup import Lookup
 from evidential_seg.workbench.session.monitor import Monitor
 from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.scans import Scans
-from evidential_seg.workbench.wording import remarks
 
 if TYPE_CHECKING:
     from evidential_seg.review.suggestions import Suggestion, Suggestions

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from evidential_seg.project.annotations import Revision
 from evidential_seg.specs.methods import METHODS
-from evidential_seg.workbench.wording import counted, some_names
+from evidential_seg.specs.wording import counted, listed
 
 if TYPE_CHECKING:
     from evidential_seg.workbench.session.session import Session
@@ -51,7 +51,7 @@ def next_step(session: Session) -> NextStep:
     if cases.with_annotation("none", "draft", "partial"):
         return NextStep("train", "Some cases have no prediction. Predict them, or train again.")
     if bare := [row.name for row in cases.set_aside() if row.annotation != "complete"]:
-        return NextStep("cases", f"Annotate what is set aside for validation: {some_names(bare)}.")
+        return NextStep("cases", f"Annotate what is set aside for validation: {listed(bare)}.")
     return NextStep("export", "Every case is complete. Export the masks.")
 
 
@@ -74,7 +74,7 @@ def known_text(session: Session) -> str:
     if any(row.name == session.scans.name for row in session.cases.set_aside()):
         text += " It is set aside: it scores the models, and no run sees it."
     if editor.uncovered:
-        text += f" Not yet checked for {some_names([label.name for label in editor.uncovered])}."
+        text += f" Not yet checked for {listed([label.name for label in editor.uncovered])}."
     return text
 
 
@@ -86,7 +86,7 @@ def training_text(session: Session) -> str:
     text = f"{len(complete)} complete, {len(partial)} partial and {len(unlabelled)} unlabelled cases."
     if aside := cases.set_aside():
         text += f" {len(aside)} set aside."
-    return f"{text} Drafts are left out: {some_names(drafts)}." if drafts else text
+    return f"{text} Drafts are left out: {listed(drafts)}." if drafts else text
 
 
 def method_text(method: str) -> str:

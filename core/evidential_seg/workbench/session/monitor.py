@@ -13,12 +13,12 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import METHODS, method_spec
 from evidential_seg.specs.model import ModelMetadata
 from evidential_seg.specs.request import TrainRequest
+from evidential_seg.specs.wording import remarks
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.context import Context, Part, verb
 from evidential_seg.workbench.session.editor import LANE as SAVING
 from evidential_seg.workbench.session.editor import Editor
 from evidential_seg.workbench.session.watch import Look, Watch
-from evidential_seg.workbench.wording import remarks
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 RECIPES = {"auto": "fitted to the time", "paper": "the paper's (needs a GPU)"}

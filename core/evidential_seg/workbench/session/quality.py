@@ -10,6 +10,7 @@ from itertools import chain
 
 from evidential_seg.project.intake import Track
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.wording import counted, listed, remarks
 from evidential_seg.workbench.project import Project
 from evidential_seg.workbench.session import tables
 from evidential_seg.workbench.session.case_list import CaseList
@@ -20,7 +21,6 @@ from evidential_seg.workbench.session.lookup import Lookup
 from evidential_seg.workbench.session.monitor import Monitor
 from evidential_seg.workbench.session.scans import Scans
 from evidential_seg.workbench.session.tables import Table
-from evidential_seg.workbench.wording import counted, remarks, some_names
 
 PAGES = {
     "trend": ("Trend", "How well each run did, going by your corrections."),
@@ -78,7 +78,7 @@ class Quality(Lookup[Table]):
         def work() -> tuple[str, list[str]]:
             result = project.set_aside(names, patients=0 if names else 1)
             cases = [name for patient in result.patients for name in patient.cases]
-            text = f"Set aside {counted(len(result.patients), 'patient')}: {some_names(cases)}."
+            text = f"Set aside {counted(len(result.patients), 'patient')}: {listed(cases)}."
             return text, remarks(result.notices)
 
         self._change(work)
@@ -86,7 +86,7 @@ class Quality(Lookup[Table]):
     @verb
     def put_back(self, patients: Patients) -> None:
         project, names = self._context.project, _cases_of(patients)
-        self._change(lambda: (f"Training may use {some_names(project.put_back(names))} again.", []))
+        self._change(lambda: (f"Training may use {listed(project.put_back(names))} again.", []))
 
     @verb
     def join(self, patients: Patients) -> None:
@@ -96,7 +96,7 @@ class Quality(Lookup[Table]):
 
         def work() -> tuple[str, list[str]]:
             project.same_patient(names)
-            return f"{some_names(names)} are now one patient.", []
+            return f"{listed(names)} are now one patient.", []
 
         self._change(work)
 
@@ -107,7 +107,7 @@ class Quality(Lookup[Table]):
         def work() -> tuple[str, list[str]]:
             for name in names:
                 project.same_patient([name])
-            return f"{some_names(names)}: each is now a patient of its own.", []
+            return f"{listed(names)}: each is now a patient of its own.", []
 
         self._change(work)
 

@@ -11,6 +11,7 @@ from evidential_seg.project.importing import Added
 from evidential_seg.project.relinking import Relinked
 from evidential_seg.project.store import PROJECT_FILE
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.wording import listed, remarks
 from evidential_seg.volumes.source import Source
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.copying import add_volumes
@@ -28,7 +29,6 @@ from evidential_seg.workbench.session.prediction import Prediction
 from evidential_seg.workbench.session.quality import Quality
 from evidential_seg.workbench.session.review import Review
 from evidential_seg.workbench.session.scans import Scans
-from evidential_seg.workbench.wording import remarks, some_names
 
 if TYPE_CHECKING:
     from evidential_seg.workbench.reporting import Reported
@@ -210,9 +210,7 @@ class Session(Part):
         while self._context.background.is_busy(SAVING):
             self._context.background.deliver(0.05)
         if unsaved := self.editor.unsaved():
-            raise UserError(
-                f"The edits to {some_names(unsaved)} cannot be saved.", "Check the project's disk."
-            )
+            raise UserError(f"The edits to {listed(unsaved)} cannot be saved.", "Check the project's disk.")
 
     def _release(self) -> None:
         self._save()

@@ -10,8 +10,8 @@ from evidential_seg.project.intake import Track
 from evidential_seg.review.measurements import region_voxels, structures
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.tasks import LABELLED_ONLY
+from evidential_seg.specs.wording import listed, remarks
 from evidential_seg.workbench.project import Project
-from evidential_seg.workbench.wording import remarks, some_names
 
 if TYPE_CHECKING:  # Scoring is slow to import, and the panel opens without it.
     from evidential_seg.review.corrections import ClassTrend
@@ -121,7 +121,7 @@ def run_table(project: Project, track: Track) -> Table:
     ]
     notes = list(_unusable(history.unusable))
     if history.corrected:
-        notes.append(f"{some_names(history.corrected)}: began as a prediction, which favours its model.")
+        notes.append(f"{listed(history.corrected)}: began as a prediction, which favours its model.")
     if history.unscored:
         notes.append("Some scores are missing or out of date. Score runs brings them up to date.")
     lead = "Mean Dice on the cases that are set aside, and that the run never saw."
@@ -145,7 +145,7 @@ def comparison_table(project: Project, track: Track) -> Table:
         lines.append(Line((_method_title(row.name), f"{row.scores.overall.dice:.3f}"), detail))
     notes = list(comparison.verdicts)
     if comparison.missing:
-        notes.append(f"No result so far: {some_names([_method_title(each) for each in comparison.missing])}.")
+        notes.append(f"No result so far: {listed([_method_title(each) for each in comparison.missing])}.")
     if lines:
         notes.append(
             f"All measures and a plot are in the project's {comparison.folder.relative_to(project.root)}."
@@ -210,6 +210,6 @@ def _method_title(name: str) -> str:
 
 def _unusable(reasons: dict[str, str]) -> tuple[str, ...]:
     return tuple(
-        f"{some_names([name for name in reasons if reasons[name] == why])}: set aside, but not scored. {why}"
+        f"{listed([name for name in reasons if reasons[name] == why])}: set aside, but not scored. {why}"
         for why in dict.fromkeys(reasons.values())
     )

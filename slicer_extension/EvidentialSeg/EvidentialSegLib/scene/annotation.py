@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.wording import listed
 from evidential_seg.volumes.volume import Volume
 from evidential_seg.workbench.session import Session
 from evidential_seg.workbench.session.canvas import KNOWN_COLOUR, STROKE_COLOUR, STROKE_NAME, Canvas
-from evidential_seg.workbench.wording import some_names
 
 from . import segments
 from .folder import Folder
@@ -53,7 +53,7 @@ class Annotation:
         if lines:
             lines.append("The smaller class keeps an overlap, and any class beats background.")
         if self._stray_names:
-            names = some_names(self._stray_names)
+            names = listed(self._stray_names)
             lines.append(f"In no class, so not trained on: {names}. Name it as a class, or add one.")
         return lines
 
@@ -114,7 +114,7 @@ class Annotation:
                 "Rename the segments that you want, or add classes with their names.",
             )
         if left := [name for key, name in names.items() if key not in values]:
-            self._session.messages.warn(f"Left out, as no class has that name: {some_names(left)}.")
+            self._session.messages.warn(f"Left out, as no class has that name: {listed(left)}.")
         flat = segments.flatten(other, values, self._folder.lattice, self._scan, self.canvas.stroke)
         return Volume(flat.labels, self.canvas.grid)
 
