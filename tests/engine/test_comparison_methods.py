@@ -81,9 +81,8 @@ def test_cross_teaching_is_dice_on_the_other_networks_mask(tmp_path):
 
 def test_ict_wants_the_mix_of_the_teachers_outputs_for_the_mix_of_the_images(tmp_path):
     method = small_method(tmp_path, "ict", unlabelled=2)
-    assert (method.shares.mean(), method.shares.var()) == approx(
-        (0.5, 1 / (4 * 1.4)), abs=1e-3
-    )  # Beta(0.2, 0.2)
+    expected = (0.5, 1 / (4 * 1.4))  # Of Beta(0.2, 0.2).
+    assert (method.shares.mean(), method.shares.var()) == approx(expected, abs=1e-3)
     method.shares.fill_(0.25)
 
     def squaring(images):
