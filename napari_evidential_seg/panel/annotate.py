@@ -132,7 +132,7 @@ class AnnotateStep(Section):
         if self.layers.itemText(0) != newest:  # Or an earlier case's mask would stay chosen.
             self.layers.setCurrentIndex(0)
         each_class = (({"as_class": label.value}, f"as {label.name}") for label in classes)
-        by_value = [({}, "by value")] if classes else []
+        by_value = [({"add_classes": False}, "by value")] if classes else []
         self.target.offer([*by_value, *each_class, ({"add_classes": True}, "with new classes")])
         self.take.setEnabled(bool(canvas and others))
         self.revisions.offer(milestones(editor.history) or [(None, "No revision yet")])

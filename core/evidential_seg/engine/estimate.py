@@ -30,7 +30,8 @@ class Sketch:
     def add(self, box: Box, seen: Interpretation) -> None:
         likeliest, chosen = seen.ensemble.max(0)
         rivals = [branch.max(0).indices for branch in seen.branches[: len(self._masks) - 1]]
-        self._masks[(..., *box)] = torch.stack([chosen, *rivals]).unflatten(1, box_shape(box)).cpu().numpy()
+        masks = torch.stack([chosen, *rivals]).unflatten(1, box_shape(box))
+        self._masks[slice(None), *box] = masks.cpu().numpy()
         doubt = torch.nn.functional.threshold(1 - likeliest, _NOTABLE, 0)
         self._doubt[box] = doubt.mul_(255).round_().byte().view(box_shape(box)).cpu().numpy()
 
