@@ -26,8 +26,9 @@ from evidential_seg.specs.model import ModelMetadata, read_model_metadata
 from evidential_seg.specs.plan import Plan
 
 _SAVE_SECONDS = 20.0
-# Before this share of a run, a class that is not predicted yet is no cause for alarm.
+# Before this share of a run, and this step, a class that is not predicted yet is no cause for alarm.
 _GRACE = 0.25
+_GRACE_STEPS = 1000
 _STARTING_ANEW = "The last model does not fit this plan, so training starts anew."
 
 
@@ -135,7 +136,7 @@ class Run:
         job, learner, clock = self._job, self._learner, self._clock
         if not learner.is_finite():
             raise self._diverged()
-        if clock.fraction >= _GRACE:
+        if not resumable or (clock.fraction >= _GRACE and clock.step >= _GRACE_STEPS):
             self._report_unpredicted_classes()
         metadata = ModelMetadata(
             id=uuid.uuid4().hex,
@@ -159,11 +160,12 @@ class Run:
     def _report_unpredicted_classes(self) -> None:
         """Once per run, looks for each class in the annotated scans that hold it."""
         missing, self._unconfirmed_classes = self._unconfirmed_classes, set()
-        tries = dict.fromkeys(missing, 2)
+        model, tries = self._learner.average, dict.fromkeys(missing, 2)
         for example in self._labelled:
             sought = [index for index in missing & example.spots.keys() if tries[index]]
             if sought:
-                labels = label_prepared(self._learner.average, torch.from_numpy(example.image), self._device)
+                image = torch.from_numpy(example.image)
+                labels = label_prepared(model, image, self._device, lambda out: model.interpret(out).ensemble)
                 missing -= {index for index in missing if (labels == index).any()}
                 tries |= {index: tries[index] - 1 for index in sought}
         for index in sorted(missing):

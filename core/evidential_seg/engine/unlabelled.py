@@ -27,10 +27,13 @@ _MOST_VOXELS = 300_000_000
 _HEAD_START_STEPS = 40
 
 
-def label_prepared(teacher: Method, image: torch.Tensor, device: Device) -> np.ndarray:
+def label_prepared(
+    teacher: Method, image: torch.Tensor, device: Device, judge: Callable[[torch.Tensor], torch.Tensor]
+) -> np.ndarray:
+    """`judge` turns the teacher's output into one score for each class."""
     labels = np.empty(image.shape[1:], np.int16)
     for box in split(whole(labels.shape), block_voxels(teacher)):
-        scores = teacher.pseudo_label_scores(blended_scores(teacher, image, box, device))
+        scores = judge(blended_scores(teacher, image, box, device))
         labels[box] = scores.max(0).indices.short().view(box_shape(box)).cpu().numpy()
     return labels
 
@@ -92,7 +95,7 @@ class UnlabelledPool:
         return True
 
     def _pseudo_labels(self, case: Case, image: torch.Tensor) -> np.ndarray:
-        labels = label_prepared(self._teacher, image, self._device)
+        labels = label_prepared(self._teacher, image, self._device, self._teacher.pseudo_label_scores)
         keep_largest_pieces(labels, self._single_piece_classes)
         if (settings := self._teacher.plan.pseudo_labels) and settings.drop_strays:
             drop_strays(labels)
