@@ -132,8 +132,7 @@ class AnnotateStep(Section):
         if self.layers.itemText(0) != newest:  # Or an earlier case's mask would stay chosen.
             self.layers.setCurrentIndex(0)
         each_class = (({"as_class": label.value}, f"as {label.name}") for label in classes)
-        by_value = [({"add_classes": False}, "by value")] if classes else []
-        self.target.offer([*by_value, *each_class, ({"add_classes": True}, "with new classes")])
+        self.target.offer([(None, "by value"), *each_class, ({"add_classes": True}, "with new classes")])
         self.take.setEnabled(bool(canvas and others))
         self.revisions.offer(milestones(editor.history) or [(None, "No revision yet")])
         self.restore.setEnabled(bool(editor.history))
@@ -152,5 +151,6 @@ class AnnotateStep(Section):
 
     def _take(self) -> None:
         if canvas := self.session.editor.canvas:
-            self.session.editor.take_mask(mask_on(self.layers.value, canvas.grid), **self.target.value)
+            how = self.target.value or {"add_classes": not self.session.classes.all}
+            self.session.editor.take_mask(mask_on(self.layers.value, canvas.grid), **how)
             self.layers.value.visible = False

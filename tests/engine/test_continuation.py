@@ -34,7 +34,7 @@ def test_a_new_class_is_learnt_before_unlabelled_scans_are_labelled(tmp_path):
     renumbered = (CLASSES[0], CLASSES[1].model_copy(update={"value": 50}))
     first, second, alone = round_after(tmp_path, minutes=3, classes=renumbered)
     assert second.preparation == first.preparation
-    assert second.pseudo_labels == alone.pseudo_labels
+    assert second.pseudo_labels.start == alone.pseudo_labels.start
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,8 @@ def test_each_loss_can_be_left_out(tmp_path, without, left):
 def test_maps_are_the_declared_ones(tmp_path):
     maps = small_method(tmp_path, "dcl").maps(two_classes([[[0.999, 0.5, 0.999], [0.999, 0.999, 0.001]]])[0])
     assert list(maps) == [output.name for output in METHODS["dcl"].maps]
-    expected = [[0, 0.5, 1], [0, 1, 0], [0, 0, 0], [1, 0, 1]]
+    entropy_at_a_quarter = 0.811
+    expected = [[0, entropy_at_a_quarter, 1], [0, 1, 0], [0, 0, 0], [1, 0, 1]]
     torch.testing.assert_close(torch.cat(list(maps.values())), torch.tensor(expected), atol=0.02, rtol=0)
 
 

@@ -117,6 +117,7 @@ def test_polygon_and_bucket_paint_and_an_earlier_revision_comes_back(user, proje
     assert np.array_equal(user.saved()[1] == 2, square == 1)
 
     user.click(annotate.more.toggleButton())
+    user.wait(lambda: annotate.restore.visibleRegion().boundingRect().height() > 15)
     annotate.revisions.select(first.number)
     user.click(annotate.restore)
     assert np.array_equal(user.saved()[1], square) and user.viewer.layers["Annotation"].data.max() == 1
