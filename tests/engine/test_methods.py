@@ -91,6 +91,5 @@ def test_maps_are_the_declared_ones_and_conflict_shows_what_fused_uncertainty_hi
 @pytest.mark.parametrize(("cautious", "label"), [(True, 0), (False, 1)])
 def test_cautious_pseudo_labels_need_the_conservative_branch(tmp_path, cautious, label):
     method = method_for(tmp_path, "auto")
-    method.plan = method.plan.changed(pseudo_labels=method.plan.pseudo_labels.changed(cautious=cautious))
     scores = torch.tensor([[2.0, 1, -9], [-2, 5, -9], [0, 3, -9]])[..., None]
-    assert method.pseudo_label_scores(scores).argmax(0).item() == label
+    assert method.pseudo_label_scores(scores, cautious).argmax(0).item() == label

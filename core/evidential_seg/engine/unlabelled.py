@@ -6,12 +6,14 @@ They are read, prepared and labelled one at a time between steps, so a large coh
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 
 from evidential_seg.engine.cache import PreparedCache
 from evidential_seg.engine.device import Device
+from evidential_seg.engine.drift import Drift
 from evidential_seg.engine.job import Case
 from evidential_seg.engine.methods import Method
 from evidential_seg.engine.pieces import drop_strays, keep_largest_pieces
@@ -58,6 +60,7 @@ class UnlabelledPool:
         self._single_piece_classes = single_piece_classes
         self._leave_out = leave_out
         plan = teacher.plan
+        self._drift = Drift(bool(plan.pseudo_labels and plan.pseudo_labels.cautious))
         self._credit_per_step = (
             plan.batch * math.prod(plan.patch) * (plan.pseudo_labels.effort if plan.pseudo_labels else 0)
         )
@@ -88,6 +91,8 @@ class UnlabelledPool:
         if labels is None or self._is_plausible(labels):
             self._by_name[case.name] = Example(image.numpy(), labels)
             self.seen.add(case.name)
+            if labels is not None:
+                self._drift.note(case.name, labels)
         held = sum(example.labels.size for example in self._by_name.values() if example.labels is not None)
         while held > _MOST_VOXELS and len(self._by_name) > 1:
             held -= self._by_name.pop(next(iter(self._by_name))).image[0].size
@@ -95,7 +100,8 @@ class UnlabelledPool:
         return True
 
     def _pseudo_labels(self, case: Case, image: torch.Tensor) -> np.ndarray:
-        labels = label_prepared(self._teacher, image, self._device, self._teacher.pseudo_label_scores)
+        judge = partial(self._teacher.pseudo_label_scores, cautious=self._drift.calls_for_caution(case.name))
+        labels = label_prepared(self._teacher, image, self._device, judge)
         keep_largest_pieces(labels, self._single_piece_classes)
         if (settings := self._teacher.plan.pseudo_labels) and settings.drop_strays:
             drop_strays(labels)

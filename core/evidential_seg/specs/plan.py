@@ -127,7 +127,7 @@ class PseudoLabels(Settings):
     drop_strays: bool = False
     """Whether small pieces that touch no main structure become background."""
     cautious: bool = False
-    """Whether ETC-Net takes them from its conservative branch, and not from the fused evidence."""
+    """Whether ETC-Net takes a scan's first ones from its conservative branch, not the fused evidence."""
 
 
 class Plan(Settings):

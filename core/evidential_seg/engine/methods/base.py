@@ -82,6 +82,6 @@ class Method(nn.Module, ABC):
         """False for one of the spec's `optional_parts` that an ablation leaves out."""
         return part not in self.plan.without
 
-    def pseudo_label_scores(self, scores: Tensor) -> Tensor:
-        """(class, voxel) values whose largest is the label to train on."""
+    def pseudo_label_scores(self, scores: Tensor, cautious: bool = False) -> Tensor:
+        """(class, voxel) values whose largest is the label to train on. `cautious` asks for smaller ones."""
         return self.interpret(scores).ensemble

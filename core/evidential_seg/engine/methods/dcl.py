@@ -91,7 +91,7 @@ class SemiDcl(CnnAndTransformer):
         drawn = by_pixel.index_select(2, pixels.T.flatten()).mT.unflatten(1, (-1, self.classes))
         return nn.functional.normalize(self.head(drawn), dim=-1), present
 
-    def pseudo_label_scores(self, scores: Tensor) -> Tensor:
+    def pseudo_label_scores(self, scores: Tensor, cautious: bool = False) -> Tensor:
         """Foreground wins from odds of 1 to 4 on. At even odds, structures shrink with each round."""
         background, classes = self.interpret(scores).ensemble.tensor_split([1])
         foreground = classes.sum(CLASS, keepdim=True)

@@ -90,11 +90,9 @@ class EtcNet(Method):
             "conflict": ev.conflict(conservative, progressive),
         }
 
-    def pseudo_label_scores(self, scores: Tensor) -> Tensor:
+    def pseudo_label_scores(self, scores: Tensor, cautious: bool = False) -> Tensor:
         conservative, progressive, _ = self.evidence(scores)
-        # Fused labels lean to the foreground, and with each round an organ would leak further.
-        is_cautious = self.plan.pseudo_labels and self.plan.pseudo_labels.cautious
-        return conservative if is_cautious else ev.fuse(conservative, progressive)
+        return conservative if cautious else ev.fuse(conservative, progressive)
 
 
 class QuickEtcNet(EtcNet):
