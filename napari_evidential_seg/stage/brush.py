@@ -20,6 +20,7 @@ class Brush:
         self._session = session
         self.layer: Labels | None = None
         self._tool = "pan_zoom"
+        self._had_no_class = False
         session.scans.closing.connect(self._note_tool)
         session.editor.loaded.connect(self._take_up_tool, priority=-1)  # After the layer is refilled.
         session.editor.collecting.connect(self._collect)
@@ -66,7 +67,10 @@ class Brush:
 
     def _check(self, event: Any = None) -> None:
         """napari offers any number as a label, but a mask can only hold the classes."""
-        if self.values and self.value not in (0, *self.values):
+        # Without a class there is only the stroke, which nobody has chosen.
+        first_class_came = self._had_no_class and len(self.values) > 1
+        self._had_no_class = len(self.values) == 1 or (self._had_no_class and not self.values)
+        if self.values and (first_class_came or self.value not in (0, *self.values)):
             self.choose(self.values[0])
         self.changed.emit()
 

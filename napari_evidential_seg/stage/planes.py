@@ -4,7 +4,7 @@ from napari.components import ViewerModel
 from napari.components.overlays import TextOverlay
 from psygnal import Signal
 
-from napari_evidential_seg.stage.turning import Turn
+from napari_evidential_seg.stage.turning import Turn, own_layers
 
 PLANES = ("Axial", "Coronal", "Sagittal", "3-D")
 SOLID = 3
@@ -52,7 +52,7 @@ class Planes:
         dims.ndisplay = 3 if plane == SOLID else 2
         camera.orientation = ("towards", "down", "right")
         dims.last_used = first + order[0]
-        self._viewer.reset_view()
+        self._viewer.reset_view(layers=own_layers(self._viewer) or None)
 
     def begin(self, turn: Turn) -> None:
         """Centres a new scan. The first, or a flat one, is shown in the plane that it was acquired in."""

@@ -11,6 +11,7 @@ import numpy as np
 from evidential_seg.volumes.grid import Grid
 from evidential_seg.volumes.orientation import Orientation
 from napari.components import ViewerModel
+from napari.layers import Layer
 
 GRID = "evidential_seg_grid"
 """In the metadata of a layer whose data is a turned view: the grid that it came from."""
@@ -49,6 +50,10 @@ class Computed:
         return self[...]
 
 
+def own_layers(viewer: ViewerModel) -> list[Layer]:
+    return [layer for layer in viewer.layers if layer.metadata.get(OWNED)]
+
+
 def grid_on_show(viewer: ViewerModel) -> Grid | None:
     """Of the panel's open case."""
-    return next((layer.metadata[GRID] for layer in viewer.layers if layer.metadata.get(OWNED)), None)
+    return next((layer.metadata[GRID] for layer in own_layers(viewer)), None)

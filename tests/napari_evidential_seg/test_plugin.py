@@ -175,6 +175,12 @@ def test_mask_files_open_as_labels_and_the_newest_is_taken_with_its_own_values(u
         user.click(annotate.complete)
         assert np.array_equal(user.saved()[1], truth)
     assert user.session.project.classes.values() == (1, 4)
+    assert user.panel.stage.brush.value == 1
+
+    centre = user.viewer.scene.camera.center
+    user.viewer.add_labels(np.zeros((9, 300, 300), np.uint8))
+    user.open_case("synthetic_01")
+    assert np.allclose(user.viewer.scene.camera.center[-2:], centre[-2:])
 
 
 def test_side_by_side_shows_the_chosen_channel_with_its_contrast(user, cohort, tmp_path):

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from pathlib import Path
 
-import nibabel as nib
 import numpy as np
 
 from evidential_seg.project.cases import Case
@@ -25,6 +24,8 @@ def read_labels(path: Path, grid: Grid) -> Volume:
 
 def read_layer(path: Path, grid: Grid) -> Volume:
     """As stored: scaling a map to lie between 0 and 1 would take four times the memory."""
+    import nibabel as nib  # Slow to import, and a panel opens without it.
+
     with blaming(Source(path=path)):
         stored = nib.load(path).dataobj.get_unscaled()  # type: ignore[attr-defined]
         return Volume(np.reshape(stored, grid.shape, order="F"), grid)

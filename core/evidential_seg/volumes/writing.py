@@ -9,7 +9,7 @@ from evidential_seg.specs.atomic import atomic_path
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
 from evidential_seg.volumes.filenames import format_of
-from evidential_seg.volumes.formats import nifti, nrrd
+from evidential_seg.volumes.formats import nrrd
 from evidential_seg.volumes.labels import as_labels, check_values
 from evidential_seg.volumes.reading import read_header
 from evidential_seg.volumes.source import Source
@@ -24,6 +24,8 @@ def write_volume(
     NIfTI output copies the geometry fields of `like`, if that is a NIfTI file on the same grid.
     Readers get the voxels multiplied by `scale`, so a map from 0 to 1 can be stored in bytes.
     """
+    from evidential_seg.volumes.formats import nifti  # Slow to import, and a panel opens without it.
+
     volume = Volume(_storable(volume.array), volume.grid)
     if not path.name.lower().endswith((".nii.gz", ".nii", ".nrrd")):
         raise UserError(f"{path.name} has no extension that can be written.", "Use .nii.gz, .nii or .nrrd.")
