@@ -95,6 +95,14 @@ def test_structures_on_one_side_are_mirrored_only_if_they_are_lesions(tmp_path, 
     assert plan_for(job_in(tmp_path, cases)).augmentation.mirror is mirror
 
 
+@pytest.mark.parametrize(("steps", "cautious"), [(150, False), (2000, True)])
+def test_strokes_get_cautious_pseudo_labels_unless_the_run_is_brief(tmp_path, steps, cautious):
+    image, strokes = scene(0)
+    strokes[::2] = -1
+    plan = plan_for(job_in(tmp_path, [as_case("a", image, strokes)], steps=steps))
+    assert plan.pseudo_labels.cautious is cautious
+
+
 def test_single_pieces_are_judged_by_complete_annotations_only(tmp_path):
     image, whole = scene(0)
     twice, partial = whole.copy(), whole.copy()

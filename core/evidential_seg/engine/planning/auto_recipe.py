@@ -18,6 +18,8 @@ _SMALLEST_VIEW = 0.25
 # Context gives way before a typical class gets narrower than this many voxels.
 _VOXELS_ACROSS = 8
 _MOST_HALVINGS = 4
+# In a shorter run, the conservative branch still misses much of a structure when pseudo-labels begin.
+_STEPS_FOR_CAUTION = 500
 # A 3-D run sees a fifth as many patches as a 2-D one, too few to learn much variety from.
 _AUGMENTATION = {
     2: Augmentation(
@@ -60,7 +62,11 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
         batch=int(np.clip(step_voxels / patch.prod() // 2 * 2, fewest, most)),
         augmentation=_AUGMENTATION[dimensions],
         optimiser=Optimiser(kind="muon", learning_rate=5e-3, weight_decay=0.2, average_steps=100),
-        pseudo_labels=PseudoLabels(start=0.35, effort=0.4 / max(work, 1) ** 0.5),
+        pseudo_labels=PseudoLabels(
+            start=0.35,
+            effort=0.4 / max(work, 1) ** 0.5,
+            cautious=length * _REFERENCE_STEPS >= _STEPS_FOR_CAUTION,
+        ),
         window=window.tolist(),
         window_stride=(window - patch // 2).tolist(),
     )

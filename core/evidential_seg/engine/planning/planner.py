@@ -32,9 +32,8 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
     single_piece = fingerprint.single_piece_classes(cohort.prints)
     if plan.pseudo_labels:
         complete = {index for each in cohort.prints if each.complete for index in each.structures}
-        # What comes in pieces, such as a lesion, is missed more often than overdrawn. And with only
-        # strokes to hold an edge, cautious labels would shrink it with each round.
-        cautious = bool(complete) and complete == set(single_piece)
+        # What comes in pieces, such as a lesion, is missed more often than overdrawn.
+        cautious = plan.pseudo_labels.cautious and complete == set(single_piece)
         rules = {"drop_strays": _is_compact(cohort), "cautious": cautious}
         plan = plan.changed(pseudo_labels=plan.pseudo_labels.changed(**rules))
     drawn = [each for each in cohort.prints if each.structures]
