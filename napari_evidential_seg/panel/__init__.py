@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from napari_evidential_seg.panel.annotate import AnnotateStep
 from napari_evidential_seg.panel.cases import CasesStep
+from napari_evidential_seg.panel.collector import CollectorRest
 from napari_evidential_seg.panel.controls import Section, text
 from napari_evidential_seg.panel.export import ExportStep
 from napari_evidential_seg.panel.header import Footer, Header
@@ -28,6 +29,7 @@ _WIDTH = 350
 class Panel(QWidget):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
+        self._collector_rest = CollectorRest()
         # napari hands plugins a proxy that wraps every layer anew, so that none could be told by identity.
         self.viewer: Viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self.session = session = Session()
@@ -56,6 +58,7 @@ class Panel(QWidget):
 
     def shut_down(self) -> None:
         """Saves, and takes the panel's layers and keys away. Training goes on."""
+        self._collector_rest.set(False)
         if self._timer.isActive() and self.session.close():
             self._timer.stop()
             self.stage.close()
@@ -125,6 +128,7 @@ class Panel(QWidget):
 
     def _tick(self) -> None:
         self.session.poll()
+        self._collector_rest.set(self.session.training.is_live)
         if self._stale:
             self._stale = False
             for section in self._sections:

@@ -1,5 +1,6 @@
 """The ways in and out of the panel, other than painting."""
 
+import gc
 import shutil
 import subprocess
 import sys
@@ -235,3 +236,12 @@ def test_a_mask_from_a_reader_that_drops_geometry_is_placed_by_its_file(project,
     layer.data[0, 0, 0] = 1
     with pytest.raises(UserError, match="how its axes lie"):
         mask_on(layer, grid)
+
+
+def test_the_garbage_collector_rests_only_during_a_job(user, project):
+    user.drop(project.root)
+    user.click(user.panel.train.start, "train")
+    user.wait(lambda: gc.get_freeze_count() > 10_000, seconds=20)
+    user.viewer.window.remove_dock_widget(user.panel)
+    assert gc.get_freeze_count() < 10_000
+    project.stop(force=True)
