@@ -13,7 +13,7 @@ class Drift:
         self._directions: dict[str, int] = {}
 
     def note(self, scan: str, labels: np.ndarray) -> None:
-        size = np.count_nonzero(labels)
+        size = int(np.count_nonzero(labels))
         self._directions[scan] = int(np.sign(size - self._first_sizes.setdefault(scan, size)))
 
     def calls_for_caution(self, scan: str) -> bool:
