@@ -25,11 +25,11 @@ def test_from_a_folder_of_scans_to_exported_masks(user, cohort, tmp_path):
 
     truth = np.asarray(nib.load(cohort.labels / "synthetic_01.nii.gz").dataobj)
     trace(user, truth, slices=(7, 9))
-    user.click(panel.annotate.fill)
     revision, mask = user.saved()
     assert revision.status == "partial"
     assert np.array_equal(mask[..., [7, 9]], outlined(truth)[..., [7, 9]])
     assert (mask[..., 3] == -1).all()
+    user.click(panel.annotate.fill)
     user.click(panel.annotate.partial)
     assert (user.saved()[1][..., 8] == 1).sum() > 10
 
