@@ -11,7 +11,7 @@ from napari_evidential_seg.foreign import mask_on
 from napari_evidential_seg.panel.class_list import ClassList
 from napari_evidential_seg.panel.controls import Choices, Section, folded, say, text
 from napari_evidential_seg.stage import Stage
-from napari_evidential_seg.stage.turning import OWNED
+from napari_evidential_seg.stage.turning import foreign_layers
 
 _TOOLS = {
     "paint": ("Brush", "Paint the chosen class. [ and ] change the size, Ctrl-Z undoes. Key: P"),
@@ -122,11 +122,7 @@ class AnnotateStep(Section):
         self.suggest.setEnabled(self.session.adviser.can_suggest_slice)
         say(self.why, self.session.adviser.slice_text)
         say(self.known, known_text(self.session))
-        others = [
-            each
-            for each in self.stage.viewer.layers
-            if isinstance(each, Labels) and not each.metadata.get(OWNED)
-        ]
+        others = foreign_layers(self.stage.viewer, Labels)
         newest = self.layers.itemText(0)
         self.layers.offer([(each, each.name) for each in reversed(others)] or [(None, "No layer")])
         if self.layers.itemText(0) != newest:  # Or an earlier case's mask would stay chosen.

@@ -17,7 +17,7 @@ from qtpy.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QS
 
 from napari_evidential_seg.foreign import Taken
 from napari_evidential_seg.panel.controls import Choices, folded, say, text, tooltip
-from napari_evidential_seg.stage.turning import OWNED
+from napari_evidential_seg.stage.turning import foreign_layers
 
 
 class PathField(QWidget):
@@ -144,7 +144,7 @@ class LayerForm(_Form):
     def __init__(self, parent: QWidget, session: Session, viewer: ViewerModel) -> None:
         super().__init__(parent, "Add an open image", self._send)
         self._session = session
-        images = [each for each in viewer.layers if isinstance(each, Image) and not each.metadata.get(OWNED)]
+        images = foreign_layers(viewer, Image)
         self.channels = ChannelFields()
         self.channels.offer((session.project and session.project.cases.channels()) or ["image"], images)
         self.name = QLineEdit(placeholderText="Default: the layer's name")

@@ -54,6 +54,10 @@ def own_layers(viewer: ViewerModel) -> list[Layer]:
     return [layer for layer in viewer.layers if layer.metadata.get(OWNED)]
 
 
+def foreign_layers(viewer: ViewerModel, kind: type[Layer]) -> list[Any]:
+    return [layer for layer in viewer.layers if isinstance(layer, kind) and not layer.metadata.get(OWNED)]
+
+
 def grid_on_show(viewer: ViewerModel) -> Grid | None:
     """Of the panel's open case."""
     return next((layer.metadata[GRID] for layer in own_layers(viewer)), None)

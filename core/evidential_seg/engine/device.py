@@ -9,6 +9,7 @@ from torch import nn
 
 from evidential_seg.engine import ranks
 from evidential_seg.specs.errors import UserError
+from evidential_seg.specs.wording import counted
 
 PRECISION_NAMES = {torch.bfloat16: "bf16", torch.float16: "fp16", torch.float32: "fp32"}
 
@@ -99,9 +100,5 @@ def _cpu_device(place: torch.device) -> Device:
     # Emulated bf16 is slower than fp32.
     native = torch.cpu._is_avx512_bf16_supported()
     speed = (cores / 2) ** 0.75 * (1.0 if native else 0.35)
-    return Device(
-        place,
-        torch.bfloat16 if native else torch.float32,
-        f"CPU with {cores} thread{'s' * (cores > 1)}",
-        speed,
-    )
+    precision = torch.bfloat16 if native else torch.float32
+    return Device(place, precision, f"CPU with {counted(cores, 'thread')}", speed)

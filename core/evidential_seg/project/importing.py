@@ -16,7 +16,7 @@ from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import UNKNOWN
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.records import digest_of
 from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.discovery import Found, FoundCase
@@ -73,10 +73,8 @@ class Importer:
         if not self.store.classes.all():
             self._learn_classes(masked, found.class_names)
         for each in self.track(masked, "Importing masks"):
-            try:
+            with noting_failure(each.name, self._problems):
                 self._import_mask(self.store.cases.get(each.name), each.mask)
-            except UserError as error:
-                self._problems.append(Problem.of(each.name, error))
         self._remember_problems(found.cases)
         return Added(
             cases=added,

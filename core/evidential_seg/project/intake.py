@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evidential_seg.project.cases import Case
-from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.tracking import Track, untracked
 from evidential_seg.volumes.discovery import FoundCase
 from evidential_seg.volumes.layout.channels import match_channels
@@ -21,12 +20,11 @@ def inspect_cases(
     if scans and not channels:
         counts = Counter(tuple(each.channels) for each in scans)
         channels = max(counts, key=lambda names: (counts[names], len(names)))
-    cases, problems = [], []
+    cases = []
+    problems: list[Problem] = []
     for scan in track(scans, "Reading headers"):
-        try:
+        with noting_failure(scan.name, problems):
             cases.append(Case.inspect(scan.name, _in_order(scan.channels, channels)))
-        except UserError as error:
-            problems.append(Problem.of(scan.name, error))
     return cases, problems
 
 

@@ -15,8 +15,7 @@ from evidential_seg.project.store import Store
 from evidential_seg.review.measurements import structures
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.classes import UNKNOWN, RegionValues
-from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.tracking import Track, untracked
 
 CAVEAT = (
@@ -95,16 +94,14 @@ def trend(store: Store, track: Track = untracked) -> Trend:
     measured = structures(store.classes.all(), store.regions.all())
     runs = {model.id: run.number for run in store.runs.all() if (model := run.metadata())}
     tallies: dict[int, _Tally] = defaultdict(_Tally)
-    problems = []
+    problems: list[Problem] = []
     for case in track(store.cases.all(), "Scoring corrections"):
-        try:
+        with noting_failure(case.name, problems):
             if revision := store.annotations.for_training(case):
                 baseline = store.baselines.get(case)
                 run = runs.get((baseline or revision.origin).model_id or "", baseline and baseline.run)
                 if run:
                     _count(store, case, revision, baseline, measured, tallies[run])
-        except UserError as error:
-            problems.append(Problem.of(case.name, error))
     rounds = (tally.round(run, measured) for run, tally in sorted(tallies.items()) if tally.kinds.total())
     return Trend(rounds=tuple(rounds), problems=tuple(problems))
 

@@ -15,7 +15,7 @@ from evidential_seg.project.cases import Case
 from evidential_seg.project.links import refuse_links
 from evidential_seg.specs.atomic import atomic_path
 from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.volumes.reading import read_channels
@@ -41,15 +41,14 @@ def thumbnails(
     root: Path, cases: Sequence[Case], track: Track
 ) -> tuple[dict[str, np.ndarray], list[Problem]]:
     """By case name. `root` is the project's folder."""
-    found, problems = {}, []
+    found = {}
+    problems: list[Problem] = []
     pool = ThreadPoolExecutor(2)
     try:
         jobs = [(case, pool.submit(partial(_thumbnail, root, case))) for case in cases]
         for case, job in track(jobs, "Looking at the scans"):
-            try:
+            with noting_failure(case.name, problems):
                 found[case.name] = job.result()
-            except UserError as error:
-                problems.append(Problem.of(case.name, error))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return found, problems

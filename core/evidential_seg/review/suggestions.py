@@ -23,7 +23,7 @@ from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 from evidential_seg.specs.methods import UNCERTAINTY
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.tracking import Track, untracked
 
 # An estimated Dice this far below the median, and this many median deviations, is a failure.
@@ -94,11 +94,9 @@ class _Adviser:
             if case.current_fingerprint() is None:
                 self.problems.append(missing_problem(case))
                 continue
-            try:
+            with noting_failure(case.name, self.problems):
                 revision = self.store.annotations.for_training(case)
                 found[revision.status if revision else "none"].append(case)
-            except UserError as error:
-                self.problems.append(Problem.of(case.name, error))
         return found["complete"], found["partial"], found["none"]
 
     def _first(self, waiting: Sequence[Case], annotated: Sequence[Case]) -> list[Suggestion]:

@@ -1,11 +1,9 @@
 """One scan or mask on disk, before it is known which case it belongs to."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from evidential_seg.specs.errors import UserError
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.volumes.source import Source
 
 
@@ -31,10 +29,5 @@ class Findings:
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
-    @contextmanager
-    def about(self, case: str) -> Iterator[None]:
-        """A `UserError` in the block becomes a problem of this case alone."""
-        try:
-            yield
-        except UserError as error:
-            self.problems.append(Problem.of(case, error))
+    def about(self, case: str) -> AbstractContextManager[None]:
+        return noting_failure(case, self.problems)

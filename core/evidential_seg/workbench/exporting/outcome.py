@@ -1,8 +1,8 @@
 """What came of an export."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from evidential_seg.project.cases import Case
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.wording import counted
 
 
@@ -38,13 +38,8 @@ class Outcome:
     notices: list[Notice] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
-    @contextmanager
-    def trying(self, case: Case) -> Iterator[None]:
-        """A case that fails blocks no other."""
-        try:
-            yield
-        except UserError as error:
-            self.problems.append(Problem.of(case.name, error))
+    def trying(self, case: Case) -> AbstractContextManager[None]:
+        return noting_failure(case.name, self.problems)
 
     def note(self, texts: Iterable[str], case: Case | None = None) -> None:
         self.notices += [Notice(text=text, case=case.name if case else None) for text in texts]

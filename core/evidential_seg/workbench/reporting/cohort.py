@@ -10,9 +10,8 @@ import numpy as np
 from evidential_seg.review.best_masks import PARTLY_ANNOTATED, PREDICTED, BestMask
 from evidential_seg.review.measurements import known_voxels, structures
 from evidential_seg.review.queue import worst_first
-from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.grid import Grid
 from evidential_seg.workbench.overview import CaseState, Overview
@@ -65,18 +64,17 @@ class Survey:
         overview, cases = project.status(), project.cases.all()
         measured, by_name = structures(overview.classes, overview.regions), {c.name: c for c in cases}
         in_mm = any(case.grid.has_geometry for case in cases)
-        rows, problems = [], []
+        rows = []
+        problems: list[Problem] = []
         notices = [Notice(case=case.name, text=text) for case in cases for text in case.notices]
         for state in track([each for each in overview.cases if each.name in by_name], "Measuring"):
             case, best, volumes = by_name[state.name], None, {}
-            try:
+            with noting_failure(case.name, problems):
                 best, voxel = BestMask.of(project, case), case.grid.voxel_ml if in_mm else 1
                 notices += [Notice(case=case.name, text=text) for text in best.remarks()] if best else []
                 if best and voxel:
                     counts = known_voxels(best.voxels(), measured, best.covers)
                     volumes = {name: count * voxel for name, count in counts.items()}
-            except UserError as error:
-                problems.append(Problem.of(case.name, error))
             rows.append(Row(state, best.state if best else NO_MASK, volumes))
         grids = [case.grid for case in cases]
         return cls(overview, grids, len(project.patients()), rows, in_mm, notices, problems)

@@ -14,7 +14,7 @@ from evidential_seg.review.spots import SURE_BELOW
 from evidential_seg.specs.classes import LabelClass
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.methods import UNCERTAINTY
-from evidential_seg.specs.problems import Problem
+from evidential_seg.specs.problems import Problem, noting_failure
 from evidential_seg.specs.tracking import Track
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.volumes.reading import read_volume
@@ -41,12 +41,11 @@ class Overlay:
 
 def doubtful_cases(store: Store, names: Sequence[str], track: Track) -> tuple[list[Overlay], list[Problem]]:
     """Of the first few `names`."""
-    overlays, problems = [], []
+    overlays = []
+    problems: list[Problem] = []
     for name in track(names[:_MOST_CASES], "Drawing the doubtful cases"):
-        try:
+        with noting_failure(name, problems):
             overlays.append(_overlay(store, store.cases.get(name)))
-        except UserError as error:
-            problems.append(Problem.of(name, error))
     return overlays, problems
 
 
