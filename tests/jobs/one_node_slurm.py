@@ -22,7 +22,8 @@ SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthType=auth/munge
-AuthInfo=socket={folder}/munge.socket
+# A requeued job waits this long. If it is started early by hand, slurmd may refuse it as already killed.
+AuthInfo=socket={folder}/munge.socket,cred_expire=10
 SlurmUser={user}
 SlurmdUser={user}
 StateSaveLocation={folder}/state

@@ -62,8 +62,6 @@ def test_a_run_waits_is_pre_empted_times_out_and_goes_on_until_stopped(project, 
         assert read_model_metadata(project.runs.current_model_path()).steps == saved
         assert saved == events_of(job, "progress")[-1].step
         slurm("scancel", "--me", "--partition=urgent")
-        # Slurm would hold a requeued job back for two minutes.
-        slurm("scontrol", "update", f"JobId={number}", "StartTime=now")
         wait_until(lambda: job.status().step > saved)
 
     take_the_node("urgent")
