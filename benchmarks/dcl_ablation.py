@@ -23,7 +23,9 @@ def main() -> None:
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
     options = parser.parse_args()
     for name in options.runs:
-        measure_set(options.results, options.set, "dcl", ["--minutes", options.minutes, *RUNS[name]])
+        measure_set(
+            options.results, options.set, ["--method", "dcl", "--minutes", options.minutes, *RUNS[name]]
+        )
 
 
 if __name__ == "__main__":

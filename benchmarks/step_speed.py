@@ -1,11 +1,16 @@
 """Times one step at the paper's sizes, beside plain PyTorch: python -m benchmarks.step_speed RESULTS.json"""
 
+import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -19,6 +24,7 @@ from evidential_seg.engine.planning.cohort import survey
 from evidential_seg.engine.planning.planner import make_plan
 from evidential_seg.engine.planning.resources import Resources
 from evidential_seg.engine.sampling import Example, Sampler
+from evidential_seg.jobs.command import Launch
 from evidential_seg.specs.request import TrainRequest
 
 from benchmarks.packs import PackedScan, training_job
@@ -49,7 +55,16 @@ def tuned_step(method: Method, device: Device) -> Step:
     return partial(Learner(method, device).step, step=1000, fraction=0.9)
 
 
-def milliseconds(size: str, make_step: Callable[[Method, Device], Step], device: Device) -> float:
+def data_alone(method: Method, device: Device) -> Step:
+    def step(crops: Crops) -> None:
+        augment(Crops(*(tensor.to(device.place) for tensor in crops)), method.plan)
+
+    return step
+
+
+def milliseconds(
+    size: str, recipe: str, make_step: Callable[[Method, Device], Step], device: Device
+) -> float:
     """Includes drawing and augmenting the batch."""
     shape, spacing, classes = SCANS[size]
     random = np.random.default_rng(0)
@@ -57,7 +72,7 @@ def milliseconds(size: str, make_step: Callable[[Method, Device], Step], device:
     labels = random.integers(classes, size=shape, dtype=np.int16)
     scans = [PackedScan("labelled", image, spacing, labels), PackedScan("unlabelled", image, spacing, None)]
     with tempfile.TemporaryDirectory() as folder:
-        job = training_job(scans, TrainRequest(recipe="paper"), Path(folder))
+        job = training_job(scans, TrainRequest(recipe=recipe), Path(folder))
         plan = make_plan(job.request, survey(job, Hooks()), classes, Resources(device.speed, 1e12))
     if plan.dimensions == 2:
         image, labels = (np.ascontiguousarray(np.moveaxis(array, -1, -3)) for array in (image, labels))
@@ -72,19 +87,31 @@ def milliseconds(size: str, make_step: Callable[[Method, Device], Step], device:
             torch.cuda.synchronize()
         return (time.perf_counter() - start) / count
 
-    seconds_per_step(6 if device.is_cuda else 1)
-    return round(1000 * seconds_per_step(20 if device.is_cuda else 3), 1)
+    is_quick = device.is_cuda or recipe == "auto"
+    seconds_per_step(6 if is_quick else 1)
+    return round(1000 * seconds_per_step(20 if is_quick else 3), 1)
+
+
+LOOPS: dict[str, Callable[[Method, Device], Step]] = {
+    "plain fp32": partial(plain_step, autocast=False),
+    "plain autocast": partial(plain_step, autocast=True),
+    "Evidential Seg": tuned_step,
+    "its data alone": data_alone,
+}
+
+
+def in_new_process(size: str, recipe: str, loop: str, device: Device) -> float:
+    """The engine's allocator and thread settings only take effect at a process's start."""
+    environment = os.environ if loop.startswith("plain") else Launch(gpus=1, nodes=1).environment()
+    with mock.patch.dict(os.environ, environment), ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(milliseconds, size, recipe, LOOPS[loop], device).result()
 
 
 def time_steps(results: Path, device: Device) -> None:
-    loops: dict[str, Callable[[Method, Device], Step]] = {
-        "plain fp32": partial(plain_step, autocast=False),
-        "plain autocast": partial(plain_step, autocast=True),
-        "Evidential Seg": tuned_step,
-    }
-    for size in SCANS:
-        for name, make_step in loops.items():
-            measured(results, f"{size} step, {name}, ms", partial(milliseconds, size, make_step, device))
+    for size, recipe, loop in product(SCANS, ("paper", "auto"), LOOPS):
+        if recipe == "paper" or not loop.startswith("plain"):
+            name = f"{size} step, {recipe}, {loop}, ms"
+            measured(results, name, partial(in_new_process, size, recipe, loop, device))
 
 
 if __name__ == "__main__":

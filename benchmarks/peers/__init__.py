@@ -1,0 +1,1 @@
+"""Each peer is a script that runs in the peers' own environment. `benchmarks.peers.running` starts them."""
