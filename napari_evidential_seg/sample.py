@@ -20,7 +20,10 @@ def open_hippocampus() -> LayerData:
 
 
 def _open(sample: Sample) -> LayerData:
-    """It is kept with the user's application data, so what they do in it is there the next time."""
+    """It is kept with the user's application data, so what they do in it is there the next time.
+
+    napari wants a layer back from this call, so the download cannot go on in the background.
+    """
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
     folder = Path(data) / "evidential-seg"
     project = sample.project(folder, progress)

@@ -6,9 +6,8 @@ whose results this shares. The table and the plot are written beside the results
 
 import argparse
 from functools import partial
+from itertools import product
 from pathlib import Path
-
-from evidential_seg.specs.model import read_model_metadata
 
 from benchmarks.accuracy import kept_model, measure_set, run_name
 from benchmarks.peers.chart import OURS, Scores, draw, table
@@ -19,17 +18,15 @@ from benchmarks.results import measured
 def race(options: argparse.Namespace, data: Path) -> dict[str, dict[float, float]]:
     key = "dice of all classes together" if data.name in options.together else "mean dice"
     dice: dict[str, dict[float, float]] = {name: {} for name in (OURS, *options.peers)}
-    for minutes in sorted({*options.minutes, *options.peer_minutes}):
+    for minutes in sorted(options.minutes):
         budget = ["--minutes", f"{minutes:g}"]
         dice[OURS][minutes] = measure_set(options.results, data, budget)[key]
-        if minutes not in options.peer_minutes:
-            continue
         name = run_name(data, budget)
-        model = kept_model(options.results, name)
-        measured(options.results, f"{name}, prediction", partial(time_our_prediction, model, data))
-        for peer in options.peers:
-            run = partial(run_peer, peer, options.python, data, minutes, read_model_metadata(model).plan)
-            dice[peer][minutes] = measured(options.results, f"{name}, {peer}", run)[key]
+        timing = partial(time_our_prediction, kept_model(options.results, name), data)
+        measured(options.results, f"{name}, prediction", timing)
+    for minutes, peer in product(sorted(options.peer_minutes), options.peers):
+        run = partial(run_peer, peer, options.python, data, minutes)
+        dice[peer][minutes] = measured(options.results, f"{data.name}, {peer}, {minutes:g} minutes", run)[key]
     return dice
 
 
@@ -38,8 +35,8 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("python", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
-    parser.add_argument("--minutes", type=float, nargs="+", default=[1], help="further runs of ours")
-    parser.add_argument("--peer-minutes", type=float, nargs="+", default=[10], help="runs of all")
+    parser.add_argument("--minutes", type=float, nargs="+", default=[1, 10], help="of our runs")
+    parser.add_argument("--peer-minutes", type=float, nargs="*", default=[10])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--together", nargs="+", default=[], help="sets whose classes are scored as one")
     options = parser.parse_args()

@@ -27,7 +27,8 @@ def draw(scores: Scores, path: Path) -> None:
         for (program, runs), marker in zip(programs.items(), "osD^", strict=False):
             axes.plot(list(runs), list(runs.values()), marker=marker, label=program)
         axes.set(title=name, xscale="log", xlabel="minutes of training", ylabel="test Dice, %")
-        axes.set_xticks(list(programs[OURS]), [f"{minutes:g}" for minutes in programs[OURS]])
+        times = sorted(set().union(*programs.values()))
+        axes.set_xticks(times, [f"{minutes:g}" for minutes in times])
         axes.minorticks_off()
         axes.grid(alpha=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)

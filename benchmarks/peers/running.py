@@ -11,11 +11,18 @@ import nibabel
 import numpy as np
 import torch
 from evidential_seg.engine.device import choose_device
+from evidential_seg.engine.job import Hooks
+from evidential_seg.engine.planning.cohort import survey
+from evidential_seg.engine.planning.continuation import plan_run
+from evidential_seg.engine.planning.resources import Resources
 from evidential_seg.jobs.command import Launch
 from evidential_seg.specs.plan import Plan
+from evidential_seg.specs.request import TrainRequest
 from evidential_seg.volumes.discovery import find_cases
 
 from benchmarks.accuracy import evseg, scored
+from benchmarks.pack import read_set
+from benchmarks.packs import training_job
 
 # Each one's script, and whether it mirrors. None follows our planner.
 PEERS = {
@@ -25,12 +32,13 @@ PEERS = {
 }
 
 
-def run_peer(peer: str, python: Path, data: Path, minutes: float, ours: Plan) -> dict[str, object]:
+def run_peer(peer: str, python: Path, data: Path, minutes: float) -> dict[str, object]:
     script, mirror = PEERS[peer]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         train = _as_dataset(data / "images", data / "labels", folder / "raw" / "Dataset001_Set")
         test = _as_dataset(data / "test_images", data / "test_truth", folder / "test")
+        ours = _our_plan(data, minutes, folder)
         thickness = np.median([nibabel.load(path).header.get_zooms()[2] for path in train.glob("labelsTr/*")])
         task = {
             "train": str(train),
@@ -70,6 +78,15 @@ def time_our_prediction(model: Path, data: Path) -> dict[str, float]:
             f"seconds for {what}": evseg("predict", model, "--images", images, "--out", folder / what)[1]
             for what, images in {"one mask": folder / "one", "all masks": data / "test_images"}.items()
         }
+
+
+def _our_plan(data: Path, minutes: float, folder: Path) -> Plan:
+    """For half of the time: a peer's step costs more than ours, and in a short run steps count most."""
+    job, device = (
+        training_job(read_set(data), TrainRequest(minutes=minutes / 2), folder),
+        choose_device("cpu"),
+    )
+    return plan_run(job, survey(job, Hooks()), Resources(device.speed, device.free_bytes()))
 
 
 def _copy_first_case(images: Path, out: Path) -> None:

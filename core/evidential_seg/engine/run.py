@@ -139,6 +139,7 @@ class Run:
         if not resumable or (clock.fraction >= _GRACE and clock.step >= _GRACE_STEPS):
             self._report_unpredicted_classes()
         metadata = ModelMetadata(
+            torch=str(torch.__version__),
             id=uuid.uuid4().hex,
             parent_id=self._parent_id,
             plan=self._plan,

@@ -1,4 +1,4 @@
-"""Background for annotations that have none. Without any, a model would fill every scan."""
+"""Background for annotations that are only strokes. With little or none, a model marks far too much."""
 
 from collections.abc import Sequence
 
@@ -13,15 +13,21 @@ _MARGIN = 2
 _LOOK_ALIKE_STRIDE = 5
 
 
-def assume_background(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> np.ndarray:
-    """On each painted slice, calls background what does not adjoin and look like a stroke."""
+def assume_background(
+    image: np.ndarray, labels: np.ndarray, spacing: Sequence[float], classes: int
+) -> np.ndarray:
+    """On each painted slice, calls background what does not adjoin and look like a stroke.
+
+    With background strokes to fall back on, a slice is left alone unless all `classes` are painted on it.
+    """
+    fewest_classes = classes if (labels == 0).any() else 1
     axis = _viewing_axis(labels > 0, spacing)
     assumed = labels.copy()
     slices = zip(np.moveaxis(image, axis + 1, 0), np.moveaxis(assumed, axis, 0), strict=True)
     for channels, drawn in slices:
-        if drawn.max() > 0:
+        strokes = [drawn == index for index in np.unique(drawn[drawn > 0])]
+        if len(strokes) >= fewest_classes:
             smooth = ndimage.gaussian_filter(channels.astype(np.float32), (0, 1, 1))
-            strokes = [drawn == index for index in np.unique(drawn[drawn > 0])]
             alike = [_resembling(smooth, stroke) for stroke in strokes]
             adjoining = ndimage.binary_fill_holes(np.any(list(map(_grow, strokes, alike)), axis=0))
             spared = np.any(alike, axis=0)

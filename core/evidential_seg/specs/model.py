@@ -22,6 +22,8 @@ class ModelMetadata(Spec):
 
     format: int = MODEL_FORMAT
     release: str = VERSION
+    torch: str = ""
+    """The release of torch that trained it."""
     id: str
     """Differs between any two saved sets of weights."""
     parent_id: str | None = None

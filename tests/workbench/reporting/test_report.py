@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from html.parser import HTMLParser
+from importlib.metadata import version
 from pathlib import Path
 from xml.etree.ElementTree import TreeBuilder
 
@@ -87,6 +88,10 @@ def test_a_trained_project(stored, capsys):
         "SimpleITK 2.",
     ):
         assert words in page.text
+
+
+def test_the_torch_that_trained_is_named(trained_copy):
+    assert f"with PyTorch {version('torch')}" in Page(trained_copy.report().out).text
 
 
 def test_quality_across_rounds(project, cohort, stored):

@@ -9,8 +9,8 @@ from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.events import Notice
 
 _BACKGROUND_ASSUMED = (
-    "No annotation says what is background, so on painted slices, whatever does not adjoin and look like a "
-    "stroke counts as background in this run. A background stroke or a finished slice teaches more."
+    "No slice is finished, so on painted slices, whatever does not adjoin and look like a stroke counts as "
+    "background in this run. A finished slice teaches more."
 )
 
 
@@ -55,8 +55,10 @@ def survey(job: TrainingJob, hooks: Hooks) -> Cohort | None:
         raise UserError(
             "No usable annotation marks any structure.", "Annotate at least one case, or add masks."
         )
-    if not any(measured.has_background for measured in cohort.prints):
-        cohort.labelled[:] = [(case, _with_background(case, labels)) for case, labels in cohort.labelled]
+    if not any(measured.has_ample_background for measured in cohort.prints):
+        cohort.labelled[:] = [
+            (case, _with_background(case, labels, len(drawn))) for case, labels in cohort.labelled
+        ]
         hooks.emit(Notice(text=_BACKGROUND_ASSUMED))
     for index, label in enumerate(job.classes, start=1):
         if index not in drawn:
@@ -64,9 +66,9 @@ def survey(job: TrainingJob, hooks: Hooks) -> Cohort | None:
     return cohort
 
 
-def _with_background(case: Case, labels: Labels) -> Labels:
+def _with_background(case: Case, labels: Labels, classes: int) -> Labels:
     return replace(
         labels,
-        key=f"{labels.key} with background",
-        load=lambda: assume_background(case.load(), labels.load(), case.spacing),
+        key=f"{labels.key} with background around {classes}",
+        load=lambda: assume_background(case.load(), labels.load(), case.spacing, classes),
     )

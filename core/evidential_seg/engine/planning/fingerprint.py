@@ -1,6 +1,7 @@
 """What the annotated scans tell the planner."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,8 @@ class Fingerprint(Spec):
     """Of one annotated case."""
 
     complete: bool
-    has_background: bool
+    has_ample_background: bool
+    """More of it than strokes would cover."""
     structures: dict[int, Structure]
     extent: tuple[float, ...]
     """Of all structures together, in millimetres."""
@@ -75,7 +77,7 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
     bounds = ndimage.find_objects((labels > 0).view(np.uint8))
     return Fingerprint(
         complete=bool(labels.min() > UNKNOWN),
-        has_background=bool((labels == 0).any()),
+        has_ample_background=_has_ample_background(labels),
         structures=structures,
         extent=tuple(np.multiply(box_shape(bounds[0]), spacing)) if bounds else (),
         volume=sum(each.voxels for each in structures.values()) * np.prod(spacing),
@@ -87,6 +89,13 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
             for channel in image
         ),
     )
+
+
+def _has_ample_background(labels: np.ndarray) -> bool:
+    """Whether any slice with background in it is mostly annotated."""
+    background, known = labels == 0, labels > UNKNOWN
+    planes = [axes for axes in combinations(range(3), 2) if min(np.take(labels.shape, axes)) > 1]
+    return any((background.any(axes) & (known.mean(axes) > 0.5)).any() for axes in planes)
 
 
 def _contrast_with_other_side(image: np.ndarray, marked: np.ndarray) -> float:

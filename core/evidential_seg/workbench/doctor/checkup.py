@@ -3,13 +3,11 @@
 import os
 import platform
 import sys
-from contextlib import suppress
-from importlib import metadata
 
 from evidential_seg.jobs.command import Launch
 from evidential_seg.specs.base import Spec
 from evidential_seg.specs.probe import Probe
-from evidential_seg.specs.version import VERSION
+from evidential_seg.specs.version import VERSION, installed_version
 from evidential_seg.workbench.doctor.asking import Finding, NoAnswerError, ask
 from evidential_seg.workbench.doctor.gpus import Driver, gpu_findings, nvidia_driver
 
@@ -46,7 +44,7 @@ def check_installation() -> Checkup:
     qt, qt_findings = _qt()
     own = {"Evidential Seg": VERSION, "Python": platform.python_version()}
     return Checkup(
-        versions={**own, **{name: _version(name) for name in _LIBRARIES}},
+        versions={**own, **{name: installed_version(name) for name in _LIBRARIES}},
         python=sys.executable,
         system=platform.platform(),
         cuda=probe.cuda if probe else None,
@@ -69,7 +67,7 @@ def _qt() -> tuple[str | None, list[Finding]]:
     try:
         binding = ask([sys.executable, "-P", "-c", _NAME_THE_BINDING])[-1]
     except NoAnswerError as error:
-        if not any(map(_version, _BINDINGS)):
+        if not any(map(installed_version, _BINDINGS)):
             cause = "There is no Qt binding, so napari cannot open. The command line needs none."
             return None, [Finding(cause=cause, remedy='For napari, run `pip install "napari[pyside6]"`.')]
         return None, [Finding(cause=f"The Qt binding does not load: {error}.", remedy=_MEND_QT)]
@@ -85,9 +83,3 @@ def _display_findings() -> list[Finding]:
     except NoAnswerError as error:
         return [Finding(cause=f"Qt cannot open a window: {error}.", remedy=f"Check the display. {_MEND_QT}")]
     return []
-
-
-def _version(distribution: str) -> str | None:
-    with suppress(metadata.PackageNotFoundError):
-        return metadata.version(distribution)
-    return None

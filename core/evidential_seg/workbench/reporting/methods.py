@@ -1,25 +1,18 @@
 """A paragraph for a paper's methods section, with its references and the versions in use."""
 
 import platform
-from contextlib import suppress
 from dataclasses import dataclass
-from importlib import metadata
 
 from evidential_seg.project.runs import Run
 from evidential_seg.project.store import Store
 from evidential_seg.review.validation import History, RunScores
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.model import ModelMetadata
-from evidential_seg.specs.version import VERSION
+from evidential_seg.specs.version import VERSION, installed_version
 from evidential_seg.specs.wording import counted
 from evidential_seg.workbench.reporting.cohort import Survey
+from evidential_seg.workbench.reporting.papers import PAPERS
 
-_PAPERS = {
-    "etc": "Zhang Z, Zhou H, Shi X, Ran R, Tian C, Zhou F. An Evidential-enhanced Tri-Branch Consistency "
-    "Learning Method for Semi-supervised Medical Image Segmentation. arXiv:2404.07032, 2024.",
-    "dcl": "Zhou Y, Cai S, Cai C, Lin L, Chen Z. Dual-confidence-guided feature learning for semi-supervised "
-    "medical image segmentation. ISMRM 2024, abstract 0657. doi:10.58530/2024/0657.",
-}
 _LIBRARIES = ("torch", "NumPy", "SciPy", "SimpleITK", "nibabel", "pydicom")
 _ORIGINS = {
     "painted": "drawn in a viewer",
@@ -62,8 +55,8 @@ def describe(store: Store, survey: Survey, history: History) -> Methods:
 def _method(model: ModelMetadata) -> tuple[str, list[str]]:
     plan, spec = model.plan, METHODS.get(model.plan.method)
     title = spec.title if spec else plan.method
-    if plan.method in _PAPERS:
-        text, references = f"The model was {title} [1]", [_PAPERS[plan.method]]
+    if plan.method in PAPERS:
+        text, references = f"The model was {title} [1]", [PAPERS[plan.method]]
     elif spec and not spec.uses_unlabelled:
         text, references = "The model was one supervised network", []
     else:
@@ -84,9 +77,11 @@ def _training(run: Run, model: ModelMetadata, current: RunScores) -> list[str]:
         "continuing from the model of an earlier round" if current.continued_from else "from random weights"
     )
     patch = " \N{MULTIPLICATION SIGN} ".join(map(str, plan.patch))
+    plural = "s" * ((model.unlabelled_cases or model.labelled_cases) != 1)
+    library = f" with PyTorch {model.torch}" if model.torch else ""
     return [
-        f"It was trained for {counted(model.steps, 'step')}{seed}, {start}, on {model.labelled_cases:,} "
-        f"annotated{unlabelled} scan{'s' * ((model.unlabelled_cases or model.labelled_cases) != 1)}, "
+        f"It was trained{library} for {counted(model.steps, 'step')}{seed}, {start}, "
+        f"on {model.labelled_cases:,} annotated{unlabelled} scan{plural}, "
         f"in {plan.dimensions}-D, with batches of {plan.batch} patches of {patch} voxels."
     ]
 
@@ -122,8 +117,5 @@ def _caveats(survey: Survey, model: ModelMetadata, history: History) -> list[str
 
 
 def _versions() -> str:
-    versions = [f"Evidential Seg {VERSION}", f"Python {platform.python_version()}"]
-    for name in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions.append(f"{name} {metadata.version(name)}")
-    return ", ".join(versions)
+    libraries = [f"{name} {version}" for name in _LIBRARIES if (version := installed_version(name))]
+    return ", ".join([f"Evidential Seg {VERSION}", f"Python {platform.python_version()}", *libraries])
