@@ -13,10 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.panel_projects import TABLE_CASES, crowded_project, large_project
 from benchmarks.results import measured
-
-LARGE = (512, 512, 300)
-TABLE_CASES = 1000
 
 
 class Desk:
@@ -80,7 +78,7 @@ def opening(work):
 
 def large_case(work):
     desk = Desk()
-    desk.open_panel(_large_project(work / "large"))
+    desk.open_panel(large_project(work / "large"))
     scans, prediction = desk.session.scans, desk.session.prediction
     times = {"image_read_ahead": [], "image_unforeseen": [], "outline_and_overlay_later_by": []}
     names = desk.session.cases.names
@@ -129,7 +127,7 @@ def training(work):
 def table(work):
     from qtpy.QtCore import Qt
 
-    project, desk = _crowded_project(work / "table"), Desk()
+    project, desk = crowded_project(work / "table"), Desk()
     desk.open_panel()
     view, cases = desk.panel.cases.table, desk.session.cases
     result = {"open_seconds": desk.seconds(lambda: desk.session.open(project), lambda: cases.names)}
@@ -160,72 +158,6 @@ def table(work):
         "rescanning": desk.pauses(lambda: (cases.refresh(), desk.idle(3))),
         "rows": view.model().rowCount(),
     }
-
-
-def _large_project(folder):
-    """Noisy int16 .nii.gz scans of 100 MB, each with a mask and all of ETC-Net's layers."""
-    from evidential_seg import Project
-    from evidential_seg.project.predictions import MASK, Findings
-    from evidential_seg.specs.methods import method_spec
-    from evidential_seg.volumes.grid import Grid
-    from evidential_seg.volumes.volume import Volume
-    from evidential_seg.volumes.writing import write_volume
-    from evidential_seg.workbench.synthetic import CLASSES, synthetic_case
-    from scipy import ndimage
-
-    if (folder / "done").exists():
-        return folder / "project"
-    shutil.rmtree(folder, ignore_errors=True)
-    image, mask = (each.array for each in synthetic_case(1, (128, 128, 75)))
-    rim = (ndimage.morphological_gradient(mask, 2) > 0) * np.uint8(150)
-    image, mask, rim = (
-        np.asfortranarray(np.kron(each, np.ones((4, 4, 4), each.dtype))) for each in (image, mask, rim)
-    )
-    image += np.random.default_rng(0).integers(-20, 20, LARGE[::-1], np.int16).T
-    grid = Grid.from_affine(LARGE, np.diag([-0.7, -0.7, 1, 1]))
-    write_volume(folder / "scans" / "large_0.nii.gz", Volume(image, grid))
-    for number in range(1, 6):
-        shutil.copy(folder / "scans" / "large_0.nii.gz", folder / "scans" / f"large_{number}.nii.gz")
-    project, spec = Project.create(folder / "project", folder / "scans", classes=CLASSES), method_spec("etc")
-    findings = Findings(
-        model_id="none", method="etc", classes=project.classes.all(), estimated_dice=0, voxels={}
-    )
-    for case in project.cases.all():
-        masks = dict.fromkeys([MASK, *(each.name for each in spec.branches)], mask)
-        project.predictions.save(case, findings, masks, {each.name: rim for each in spec.maps})
-        project.annotations.save(case, Volume(mask, case.grid), "complete", based_on=0)
-    (folder / "done").touch()
-    return project.root
-
-
-def _crowded_project(folder):
-    from evidential_seg import Project
-    from evidential_seg.project.predictions import MASK, Findings
-    from evidential_seg.specs.methods import UNCERTAINTY
-    from evidential_seg.volumes.writing import write_volume
-    from evidential_seg.workbench.synthetic import CLASSES, synthetic_case
-
-    if (folder / "done").exists():
-        return folder / "project"
-    shutil.rmtree(folder, ignore_errors=True)
-    image, mask = synthetic_case(1, (16, 16, 8))
-    for number in range(TABLE_CASES):
-        write_volume(folder / "scans" / f"case{number:04d}.nii.gz", image, durable=False)
-    project, random = (
-        Project.create(folder / "project", folder / "scans", classes=CLASSES),
-        np.random.default_rng(0),
-    )
-    for case in project.cases.all():
-        findings = Findings(
-            model_id="none",
-            method="etc",
-            classes=project.classes.all(),
-            estimated_dice=random.random(),
-            voxels={},
-        )
-        project.predictions.save(case, findings, {MASK: mask.array}, {UNCERTAINTY: mask.array})
-    (folder / "done").touch()
-    return project.root
 
 
 MEASURES = {each.__name__: each for each in (opening, large_case, training, table)}

@@ -131,4 +131,4 @@ def test_status_loads_no_heavy_library(trained):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "pydantic" in imported
-    assert not imported & {"torch", "scipy", "nibabel", "SimpleITK", "matplotlib"}
+    assert not imported & {"torch", "numpy", "scipy", "nibabel", "SimpleITK", "matplotlib"}
