@@ -1,5 +1,6 @@
 """`python -m evidential_seg.worker FOLDER RELEASE [MEETING]`. Every release must take these arguments."""
 
+import gc
 import os
 import signal
 import sys
@@ -22,9 +23,12 @@ def _work(context: Context, release: str) -> bool:
             f"The engine's environment has Evidential Seg {VERSION}, but this program is {release}.",
             f"Install napari-evidential-seg {release} for {sys.executable}.",
         )
+    gc.disable()  # Importing torch leaves no garbage, but looking for some takes a sixth of the time.
     from evidential_seg.engine import ranks
     from evidential_seg.worker.work import work
 
+    gc.freeze()
+    gc.enable()
     if context.meeting:
         ranks.join(context.meeting.with_suffix(".torch"), context.rank, int(os.environ["WORLD_SIZE"]))
     if _is_in_slurm(context.job) or context.job.status().state == "queued":
