@@ -2,6 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from evidential_seg.engine.cache import cache_name
 from evidential_seg.engine.planning.resources import step_bytes
 from evidential_seg.specs.errors import UserError
 
@@ -145,3 +146,12 @@ def test_small_structures_far_apart_cost_context_not_detail(tmp_path):
     plan = plan_for(job_in(tmp_path, [as_case("a", labels[None], labels)]))
     assert 1.5 < plan.preparation.spacing[0] <= 2
     assert 40 <= plan.patch[0] * plan.preparation.spacing[0] < 120
+
+
+def test_a_cached_fingerprint_with_other_fields_is_measured_again(tmp_path):
+    job = job_in(tmp_path, [as_case("a", *scene(0))], steps=10)
+    (case,) = job.cases
+    earlier = job.cache_dir / "fingerprints" / f"{cache_name(case.key, case.labels.key)}.json"
+    earlier.parent.mkdir(parents=True)
+    earlier.write_text('{"complete": true, "has_background": true}')
+    assert plan_for(job).constant_classes == (1, 2)

@@ -56,7 +56,9 @@ class Fingerprint(Spec):
 
 
 def fingerprint(case: Case, labels: Labels, cache_dir: Path) -> Fingerprint:
-    path = cache_dir / "fingerprints" / f"{cache_name(case.key, labels.key)}.json"
+    # A project's cache outlives a release, which may have measured other things.
+    name = cache_name(case.key, labels.key, *Fingerprint.model_fields)
+    path = cache_dir / "fingerprints" / f"{name}.json"
     if not path.exists():
         measured = measure(case.load(), labels.load(), case.spacing)
         with atomic_path(path) as partial:
