@@ -5,6 +5,7 @@ from evidential_seg.engine import windows
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.engine.trainer import train
 from evidential_seg.specs.errors import UserError
+from scipy import ndimage
 
 from tests.engine.scenes import cohort, dice, job_in, scene
 
@@ -33,6 +34,13 @@ def test_a_finer_scan_is_segmented_on_its_own_grid(predictor):
     wrong = prediction.mask != truth
     for name, doubt in prediction.maps.items():
         assert doubt[wrong].mean() > 2 * doubt[~wrong].mean(), name
+
+
+def test_maps_are_blank_in_plain_background(predictor):
+    image, truth = scene(50)
+    far = ~ndimage.binary_dilation(truth, iterations=4)
+    for name, doubt in predictor.predict(image, MM, maps=True).maps.items():
+        assert (doubt[far] == 0).mean() > 0.95, name
 
 
 def test_the_memory_bound_changes_nothing(predictor, monkeypatch):

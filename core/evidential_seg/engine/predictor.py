@@ -22,6 +22,8 @@ from evidential_seg.specs.model import ModelMetadata
 # Small enough for the processor's cache, and for most chunks of a large scan to hold only background.
 _CHUNK_VOXELS = 500_000
 _ENSEMBLE = "ensemble"
+# In the background, a map is 0 below this. Such ripples show nothing, and would be most of its file.
+_FAINT = 0.05
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,10 @@ class Predictor:
         sketch = Sketch(frame.shape, self.method.classes, len(spec.branches))
         for box, resample, values in self._chunks(prepared, frame, sketch, maps):
             for name, part in values.items():
-                fine = likeliest_class(part, resample) if name in mask_names else _to_bytes(resample(part[0]))
-                arrays[name][box] = fine.cpu().numpy()
+                if name in mask_names:
+                    arrays[name][box] = likeliest_class(part, resample).cpu().numpy()
+                elif part.any():
+                    arrays[name][box] = _to_bytes(resample(part[0])).cpu().numpy()
 
         # Views back in the input's axis order.
         arrays = {name: array.transpose(np.argsort(frame.axes)) for name, array in arrays.items()}
@@ -108,7 +112,9 @@ class Predictor:
         if not maps:
             return {_ENSEMBLE: ensemble}
         names = [branch.name for branch in method_spec(self.metadata.plan.method).branches]
-        return {_ENSEMBLE: ensemble, **dict(zip(names, branches, strict=True)), **self.method.maps(scores)}
+        faint = _FAINT * (ensemble[0] > 0.5)
+        drawn = {name: values * (values >= faint) for name, values in self.method.maps(scores).items()}
+        return {_ENSEMBLE: ensemble, **dict(zip(names, branches, strict=True)), **drawn}
 
 
 def likeliest_class(probabilities: Tensor, resample: Resampler) -> Tensor:

@@ -13,6 +13,7 @@ from evidential_seg.project.predictions import MASK, Findings, RemovedPiece
 from evidential_seg.specs.classes import UNKNOWN, LabelClass
 from evidential_seg.specs.errors import UserError
 from evidential_seg.specs.plan import Preparation
+from evidential_seg.volumes.memory_order import in_c_order
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.volumes.reading import MAX_VOXELS, read_channels
 
@@ -34,7 +35,7 @@ def read_image(case: Case) -> np.ndarray:
     array, grid, _ = read_channels(list(case.channels.values()))
     if grid != case.grid:
         raise UserError("Its image has changed since the job began.", "Run the job again.")
-    return Orientation.of(grid).apply(array)
+    return in_c_order(Orientation.of(grid).apply(array))
 
 
 def to_indices(values: np.ndarray, classes: Sequence[LabelClass]) -> np.ndarray:

@@ -18,6 +18,7 @@ from evidential_seg.specs.model import read_model_metadata
 from evidential_seg.specs.plan import Plan
 from evidential_seg.specs.records import digest_of, read_record
 from evidential_seg.specs.tasks import TrainTask
+from evidential_seg.volumes.memory_order import in_c_order
 from evidential_seg.volumes.orientation import Orientation
 from evidential_seg.worker.arrays import predict, read_image, to_indices
 from evidential_seg.worker.context import Context
@@ -97,7 +98,7 @@ def _labels(context: Context, task: TrainTask, case: Case) -> engine.Labels | No
 
     def load() -> np.ndarray:
         values = annotations.load(case, revision.number).array
-        return Orientation.of(case.grid).apply(to_indices(values, task.classes))
+        return to_indices(in_c_order(Orientation.of(case.grid).apply(values)), task.classes)
 
     return engine.Labels(
         key="-".join([digest_of([path]), *(str(label.value) for label in task.classes)]),
