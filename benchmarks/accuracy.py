@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -49,13 +50,21 @@ def dice_precision_recall(out: Path, truth: Path, branch: str) -> list[float]:
 
 
 def scored(out: Path, truth: Path) -> dict[str, Any]:
+    def percent(scores: Any) -> dict[str, float]:
+        return {name: round(100 * mean["dice"], 2) for name, mean in scores["means"].items()}
+
     scores, _ = evseg("evaluate", out, truth)
-    together, _ = evseg("evaluate", out, truth, "--regions", "all=" + "+".join(scores["means"]))
+    classes = list(scores["means"])
+    # A region, such as a tumour's core, is all classes or all but one.
+    unions = ["+".join(each) for each in (classes, *combinations(classes, max(len(classes) - 1, 2)))]
+    regions = ",".join(f"of {union.replace('+', ' ')}={union}" for union in dict.fromkeys(unions))
+    by_region = percent(evseg("evaluate", out, truth, "--regions", regions)[0])
     return {
         "cases": len(scores["cases"]),
         "mean dice": round(100 * scores["mean_dice"], 2),
-        "dice by class": {name: round(100 * mean["dice"], 2) for name, mean in scores["means"].items()},
-        "dice of all classes together": round(100 * together["mean_dice"], 2),
+        "dice by class": percent(scores),
+        "dice by region": by_region,
+        "dice of all classes together": by_region[f"of {' '.join(classes)}"],
     }
 
 

@@ -39,11 +39,14 @@ def two_classes(foreground):
     return torch.stack([1 - foreground, foreground], 2).log()
 
 
-def step_on(labels, student, teacher=None, images=None, ramp=1.0, uncovered=None):
+def step_on(labels, student, teacher=None, images=None, ramp=1.0, uncovered=None, least_share=0.0):
     """`student` is a function, or the scores that it gives whatever it sees."""
     labels = torch.tensor(labels).float()[:, None]
     images = torch.zeros_like(labels)[:, None] if images is None else images
     batch = Batch(images, labels, torch.zeros(len(labels), 0) if uncovered is None else uncovered)
     return Step(
-        batch, {"ramp": torch.tensor(ramp)}, student if callable(student) else lambda _: student, teacher
+        batch,
+        {"ramp": torch.tensor(ramp), "least share": torch.tensor(least_share)},
+        student if callable(student) else lambda _: student,
+        teacher,
     )

@@ -71,7 +71,7 @@ def test_unknown_voxels_are_taught_only_by_consistency(tmp_path, recipe):
 @pytest.mark.parametrize("recipe", ["auto", "paper"])
 def test_old_background_does_not_count_against_a_newer_class(tmp_path, recipe):
     method = method_for(tmp_path, recipe)
-    weights = {"kl": torch.tensor(1.0), "consistency": torch.tensor(0.0)}
+    weights = {"kl": torch.tensor(1.0), "consistency": torch.tensor(0.0), "least share": torch.tensor(0.0)}
     for uncovered, pushed_down in ((None, True), (torch.tensor([[0.0, 0, 1]] * 2), False)):
         scores, batch = scores_and_batch([[0, 0, 0, 1]] * 2, uncovered)
         (gradient,) = torch.autograd.grad(method.losses(scores, batch, weights)["conservative"], scores)

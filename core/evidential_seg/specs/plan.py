@@ -144,6 +144,8 @@ class Plan(Settings):
     """The part of `batch` that is drawn from unlabelled scans."""
     augmentation: Augmentation
     optimiser: Optimiser
+    least_class_share: float = 0.0
+    """At a run's start, the cross-entropy weighs each class as if it filled at least this much of a batch."""
     consistency: Consistency = Consistency()
     dual_confidence: DualConfidence = DualConfidence()
     without: tuple[str, ...] = ()

@@ -12,6 +12,9 @@ from evidential_seg.engine.networks import build_network
 from evidential_seg.specs.methods import method_spec
 from evidential_seg.specs.plan import Plan
 
+# A network that has to learn that most voxels are background spends its features on that, and loses classes.
+_BACKGROUND_LOG_ODDS = 5.0
+
 
 class Interpretation(NamedTuple):
     """Probabilities as (class, voxel) and (branch, class, voxel)."""
@@ -53,6 +56,10 @@ class Method(nn.Module, ABC):
         self.classes = classes
         self.branch_count = max(len(method_spec(plan.method).branches), 1)
         self.network = self.make_network(channels * (3 if plan.preparation.neighbours else 1))
+        for name, values in self.state_dict().items():
+            if plan.recipe == "auto" and ".classifiers." in name and name.endswith("bias"):
+                values -= _BACKGROUND_LOG_ODDS / 2
+                values[0] += _BACKGROUND_LOG_ODDS
 
     def make_network(self, channels: int) -> nn.Module:
         """It returns a list of scores: `branch_count` of them, or in training as many as the losses need."""
@@ -77,6 +84,10 @@ class Method(nn.Module, ABC):
     @abstractmethod
     def maps(self, scores: Tensor) -> dict[str, Tensor]:
         """The maps that the method's spec declares, each (1, voxel) and between 0 and 1."""
+
+    def least_class_share(self, fraction: float) -> float:
+        """It keeps small classes from dying out early, and fades so that they are not drawn too large."""
+        return self.plan.least_class_share * (1 - fraction)
 
     def uses(self, part: str) -> bool:
         """False for one of the spec's `optional_parts` that an ablation leaves out."""

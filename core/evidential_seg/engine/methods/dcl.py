@@ -52,7 +52,7 @@ class SemiDcl(CnnAndTransformer):
         """L_total = L_seg + L_dca + lambda_2 L_icl."""
         scores = step.student(step.batch.images)
         probabilities = scores.softmax(CLASS)
-        losses = {"supervised": self.supervised(probabilities, step.batch)}
+        losses = {"supervised": self.supervised(probabilities, step)}
         if not self.plan.unlabelled_batch or not (self.uses("dca") or self.uses("icl")):
             return losses
         confident, unlabelled = self.both_confident(step), self.unlabelled(probabilities)

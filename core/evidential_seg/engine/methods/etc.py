@@ -9,7 +9,7 @@ from evidential_seg.engine import evidence as ev
 from evidential_seg.engine import ranks
 from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.methods.base import Interpretation, Method, Step
-from evidential_seg.engine.methods.probabilities import doubt
+from evidential_seg.engine.methods.probabilities import doubt, rarity_weights
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.specs.plan import Plan
 
@@ -110,7 +110,10 @@ class QuickEtcNet(EtcNet):
         return (torch.tanh(scores / _LOG_EVIDENCE_LIMIT) * _LOG_EVIDENCE_LIMIT).exp()
 
     def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
-        return {"consistency": self.plan.consistency.weight * ev.gaussian_ramp(2 * fraction)}
+        return {
+            "consistency": self.plan.consistency.weight * ev.gaussian_ramp(2 * fraction),
+            "least share": self.least_class_share(fraction),
+        }
 
     def losses(self, scores: Tensor, batch: Batch, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
         truth, known = (target[:, None] for target in batch.one_hot(self.classes))
@@ -121,7 +124,12 @@ class QuickEtcNet(EtcNet):
         # Without alpha's + 1, which leaves no gradient once the true class has no evidence.
         surprise = -(right / total + (1 - known)).log()
         cross_entropy = (surprise[:, :, 0] @ truth[:, 0].mT).sum(0) / voxels
-        dice = ev.dice_loss(probabilities, truth, known)[:, 1:].mean(1, keepdim=True)
+        sizes = ranks.joined_sum(truth.sum((0, 1, 3)))
+        cross_entropy = cross_entropy * rarity_weights(sizes, weights["least share"])
+        # With many classes, most are absent from a batch, and their Dice would reward never predicting them.
+        present = sizes[1:].clamp(max=1)
+        dice = ev.dice_loss(probabilities, truth, known)[:, 1:] * present
+        dice = dice.sum(1, keepdim=True) / present.sum().clamp(min=1)
         # Does the job of Eq. 9 cheaply. Without it, evidence is high everywhere and u says nothing.
         misleading = ((total - right).log1p() * known).sum((0, 2, 3)) / voxels
         mixed = torch.cat([cross_entropy, dice], 1) * self.mixes

@@ -35,6 +35,6 @@ class InterpolationConsistency(MeanTeacher):
         target = mixed(step.teacher(sources).softmax(CLASS))
         probabilities = step.student(torch.cat([images[:-count], mixed(sources)])).softmax(CLASS)
         return {
-            "supervised": self.supervised(probabilities, step.batch),
+            "supervised": self.supervised(probabilities, step),
             "consistency": self.ramped(step) * (self.unlabelled(probabilities) - target).square().mean(),
         }

@@ -10,6 +10,7 @@ from evidential_seg.engine.evidence import CLASS
 
 _NOISE = 0.1
 _TINY = 1e-30
+_LARGEST_WEIGHT = 100
 
 
 def with_noise(images: Tensor) -> Tensor:
@@ -35,6 +36,11 @@ def hardened(probabilities: Tensor) -> Tensor:
     """The likeliest class, one-hot and without a gradient."""
     likeliest = probabilities.detach().max(CLASS, keepdim=True).indices
     return torch.zeros_like(probabilities).scatter_(CLASS, likeliest, 1.0)
+
+
+def rarity_weights(sizes: Tensor, least_share: Tensor) -> Tensor:
+    """From each class's voxels, the weights under which none has less than `least_share` of them all."""
+    return (least_share * sizes.sum() / sizes.clamp(min=1)).clamp(1, _LARGEST_WEIGHT)
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

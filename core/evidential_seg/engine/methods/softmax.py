@@ -4,10 +4,10 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from evidential_seg.engine.batch import Batch
+from evidential_seg.engine import ranks
 from evidential_seg.engine.evidence import CLASS, dice_loss, gaussian_ramp
 from evidential_seg.engine.methods.base import Interpretation, Method, Step
-from evidential_seg.engine.methods.probabilities import doubt, masked_mean, safe_log
+from evidential_seg.engine.methods.probabilities import doubt, masked_mean, rarity_weights, safe_log
 from evidential_seg.specs.methods import UNCERTAINTY, method_spec
 from evidential_seg.specs.plan import Plan
 
@@ -31,11 +31,14 @@ class SoftmaxMethod(Method):
         return self.plan.batch - self.plan.unlabelled_batch
 
     def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
-        return {"ramp": gaussian_ramp(fraction / self.plan.consistency.ramp_share)}
+        return {
+            "ramp": gaussian_ramp(fraction / self.plan.consistency.ramp_share),
+            "least share": self.least_class_share(fraction),
+        }
 
     def step_losses(self, step: Step) -> dict[str, Tensor]:
         probabilities = step.student(step.batch.images).softmax(CLASS)
-        losses = {"supervised": self.supervised(probabilities, step.batch)}
+        losses = {"supervised": self.supervised(probabilities, step)}
         if self.plan.unlabelled_batch:
             losses["consistency"] = self.ramped(step) * self.consistency(step, probabilities)
         return losses
@@ -44,14 +47,16 @@ class SoftmaxMethod(Method):
         """The unweighted loss that defines the method, from (batch, output, class, voxel) probabilities."""
         raise NotImplementedError
 
-    def supervised(self, probabilities: Tensor, batch: Batch) -> Tensor:
+    def supervised(self, probabilities: Tensor, step: Step) -> Tensor:
         """Summed over the outputs. Unknown voxels count for nothing."""
         taught = self.plan.batch if self.plan.pseudo_labels else self.labelled_batch
-        labelled = batch.first(taught)
+        labelled = step.batch.first(taught)
         truth, known = (target[:, None] for target in labelled.one_hot(self.classes))
         probabilities = labelled.fold_uncovered(probabilities[:taught])
         of_truth = (probabilities * truth).sum(CLASS, keepdim=True)
-        cross_entropy = masked_mean(-safe_log(of_truth + (1 - known)).sum(1, keepdim=True), known)
+        weights = rarity_weights(ranks.joined_sum(truth.sum((0, 1, 3))), step.weights["least share"])
+        surprise = -safe_log(of_truth + (1 - known)).sum(1, keepdim=True)
+        cross_entropy = masked_mean(surprise * (weights[None] @ truth), known)
         return self.supervised_weight * (cross_entropy + dice_loss(probabilities, truth, known).mean(1).sum())
 
     def ramped(self, step: Step) -> Tensor:

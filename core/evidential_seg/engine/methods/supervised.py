@@ -10,4 +10,4 @@ from evidential_seg.engine.methods.softmax import SoftmaxMethod
 class Supervised(SoftmaxMethod):
     def step_losses(self, step: Step) -> dict[str, Tensor]:
         images = step.batch.images[: self.labelled_batch]
-        return {"supervised": self.supervised(step.student(images).softmax(CLASS), step.batch)}
+        return {"supervised": self.supervised(step.student(images).softmax(CLASS), step)}

@@ -3,7 +3,6 @@
 from torch import Tensor, nn
 
 from evidential_seg.engine import ranks
-from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.evidence import CLASS
 from evidential_seg.engine.methods.base import Step
 from evidential_seg.engine.methods.probabilities import safe_log
@@ -19,8 +18,8 @@ class PyramidConsistency(SoftmaxMethod):
     def make_network(self, channels: int) -> nn.Module:
         return PyramidNet(self.plan.network, channels, self.classes)
 
-    def supervised(self, probabilities: Tensor, batch: Batch) -> Tensor:
-        return super().supervised(probabilities, batch) / probabilities.shape[1]
+    def supervised(self, probabilities: Tensor, step: Step) -> Tensor:
+        return super().supervised(probabilities, step) / probabilities.shape[1]
 
     def consistency(self, step: Step, probabilities: Tensor) -> Tensor:
         scales = self.unlabelled(probabilities)

@@ -62,6 +62,7 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
         batch=int(np.clip(step_voxels / patch.prod() // 2 * 2, fewest, most)),
         augmentation=_AUGMENTATION[dimensions],
         optimiser=Optimiser(kind="muon", learning_rate=5e-3, weight_decay=0.2, average_steps=100),
+        least_class_share=0.03,
         pseudo_labels=PseudoLabels(
             start=0.35,
             effort=0.4 / max(work, 1) ** 0.5,

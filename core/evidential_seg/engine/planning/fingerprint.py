@@ -53,6 +53,8 @@ class Fingerprint(Spec):
     """A low percentile of each channel."""
     intensities: tuple[tuple[float, ...], ...]
     """Quantiles of each channel in and around the structures."""
+    class_intensities: tuple[tuple[float, ...], ...]
+    """For each channel, a low and a high percentile of each class."""
 
 
 def fingerprint(case: Case, labels: Labels, cache_dir: Path) -> Fingerprint:
@@ -67,7 +69,7 @@ def fingerprint(case: Case, labels: Labels, cache_dir: Path) -> Fingerprint:
 
 
 def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> Fingerprint:
-    structures = {}
+    structures, class_intensities = {}, np.empty((len(image), 0))
     for index, box, numbers, sizes in find_pieces(labels, range(1, int(labels.max()) + 1)):
         centre = box[0].start + np.average(np.arange(len(numbers)), weights=np.count_nonzero(numbers, (1, 2)))
         structures[index] = Structure(
@@ -76,6 +78,8 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
             largest_piece_share=sizes.max() / sizes.sum(),
             sideways=(centre + 0.5) / len(labels) - 0.5,
         )
+        typical = [np.percentile(channel[box][numbers > 0], (10, 90)) for channel in image]
+        class_intensities = np.hstack([class_intensities, typical])
     bounds = ndimage.find_objects((labels > 0).view(np.uint8))
     return Fingerprint(
         complete=bool(labels.min() > UNKNOWN),
@@ -90,6 +94,7 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
             for box in bounds
             for channel in image
         ),
+        class_intensities=class_intensities.tolist(),
     )
 
 
@@ -115,10 +120,18 @@ def ct_windows(prints: Sequence[Fingerprint], modality: str | None) -> tuple[CtW
     """`prints` all hold a structure."""
     darkest = np.median([case.darkest for case in prints], axis=0)
     intensities = np.concatenate([case.intensities for case in prints], axis=1)
+    of_classes = np.concatenate([case.class_intensities for case in prints], axis=1)
     return tuple(
-        window_around(values, 0.5) if modality == "ct" or (modality is None and low < _CT_BELOW) else None
-        for low, values in zip(darkest, intensities, strict=True)
+        _ct_window(values, typical) if modality == "ct" or (modality is None and low < _CT_BELOW) else None
+        for low, values, typical in zip(darkest, intensities, of_classes, strict=True)
     )
+
+
+def _ct_window(values: np.ndarray, of_classes: np.ndarray) -> CtWindow:
+    """A small class, such as a calcification, can lie wholly in the tail that is clipped."""
+    window = window_around(values, 0.5)
+    low, high = min(window.low, of_classes.min()), max(window.high, of_classes.max())
+    return window.changed(low=float(low), high=float(high))
 
 
 def single_piece_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:

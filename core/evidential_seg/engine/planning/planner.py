@@ -17,6 +17,8 @@ from evidential_seg.specs.plan import Plan
 from evidential_seg.specs.request import TrainRequest
 
 _COMPACT_SHARE = 0.9
+# Hounsfield units are calibrated, and a few tens of them tell one organ from the next.
+_CT_VARIETY = 0.3
 
 
 def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Resources) -> Plan:
@@ -37,17 +39,20 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
         rules = {"drop_strays": _is_compact(cohort), "cautious": cautious}
         plan = plan.changed(pseudo_labels=plan.pseudo_labels.changed(**rules))
     drawn = [each for each in cohort.prints if each.structures]
+    ct_windows = fingerprint.ct_windows(drawn, request.overrides.modality)
     preparation = {
         # Rounded, so that noise in the headers does not make a new cache.
         "spacing": tuple(float(f"{mm:.4g}") for mm in plan.preparation.spacing),
-        "ct_windows": fingerprint.ct_windows(drawn, request.overrides.modality),
+        "ct_windows": ct_windows,
         "slice_axis": geometry.slice_axis,
     }
-    mirror = geometry.has_sideways_axis and allows_mirroring(drawn)
+    augmentation = plan.augmentation.changed(mirror=geometry.has_sideways_axis and allows_mirroring(drawn))
+    if all(ct_windows):
+        augmentation = augmentation.changed(intensity=_CT_VARIETY * augmentation.intensity)
     return plan.model_copy(
         update={
             "preparation": plan.preparation.model_copy(update=preparation),
-            "augmentation": plan.augmentation.model_copy(update={"mirror": mirror}),
+            "augmentation": augmentation,
             "unlabelled_batch": plan.batch // 2 if cohort.unlabelled else 0,
             "single_piece_classes": single_piece if is_auto else (),
             "constant_classes": fingerprint.constant_classes(cohort.prints),
