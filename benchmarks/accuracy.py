@@ -5,12 +5,8 @@ Each SET folder holds images, labels, test_images and test_truth. Options that t
 """
 
 import argparse
-import json
 import re
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
@@ -22,16 +18,9 @@ import numpy as np
 from evidential_seg.specs.methods import METHODS
 from evidential_seg.specs.model import read_model_metadata
 
+from benchmarks.commands import evseg
 from benchmarks.few_labels import LABELS
 from benchmarks.results import measured
-
-
-def evseg(*arguments: str | Path) -> tuple[Any, float]:
-    """What the command printed, and its wall time."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "evidential_seg", *arguments, "--json"]
-    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    return json.loads(printed), round(time.perf_counter() - start, 1)
 
 
 def voxels(path: Path) -> np.ndarray:

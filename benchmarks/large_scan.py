@@ -10,9 +10,8 @@ from pathlib import Path
 import nibabel
 import numpy as np
 
-from benchmarks import accuracy
+from benchmarks.commands import evseg, footprint
 from benchmarks.results import measured
-from benchmarks.scale import evseg
 
 SHAPE, SPACING, CLASSES = (512, 512, 600), (0.8, 0.8, 1.0), 20
 
@@ -56,9 +55,9 @@ def main(folder: Path) -> None:
         places = ("--images", folder / part / "images", "--out", folder / part / "out")
         commands[f"predict {part}, with all maps"] = ("predict", project, *places, "--maps")
     for name, arguments in commands.items():
-        record(name, partial(evseg, *arguments))
+        record(name, partial(footprint, *arguments))
     record("stored MB", lambda: sum(path.stat().st_size for path in project.glob("predictions/**/*.*")) / 1e6)
-    scores = partial(accuracy.evseg, "evaluate", folder / "whole/out", folder / "whole/labels")
+    scores = partial(evseg, "evaluate", folder / "whole/out", folder / "whole/labels")
     record("dice", lambda: [round(100 * mean["dice"]) for mean in scores()[0]["means"].values()])
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 import nibabel
 import numpy as np
 
-from benchmarks.accuracy import evseg, measure_set, train_and_test, voxels
+from benchmarks.accuracy import measure_set, train_and_test, voxels
+from benchmarks.commands import evseg
 from benchmarks.results import measured
 
 LACKING = ("half of the masks", "a class")

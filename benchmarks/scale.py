@@ -5,18 +5,14 @@ FOLDER gets the generated scans and results.json. Ten scans of each cohort have 
 
 import argparse
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import psutil
 from evidential_seg.volumes.writing import write_volume
 from evidential_seg.workbench.synthetic import SHAPE, synthetic_case
 
+from benchmarks.commands import footprint
 from benchmarks.results import measured
 
 LABELLED = 10
@@ -39,29 +35,15 @@ def cohort(folder: Path, cases: int, shape: tuple[int, int, int]) -> Path:
     return folder
 
 
-def evseg(*arguments: str | Path) -> dict[str, float]:
-    """Wall time, and the peak resident memory of the command or its engine, sampled every 20 ms."""
-    start, peak = time.perf_counter(), 0
-    command = psutil.Popen([sys.executable, "-m", "evidential_seg", *arguments], stdout=subprocess.DEVNULL)
-    while command.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(
-                peak, *(each.memory_info().rss for each in (command, *command.children(recursive=True)))
-            )
-        time.sleep(0.02)
-    assert command.returncode == 0, arguments
-    return {"seconds": round(time.perf_counter() - start, 2), "MB": round(peak / 1e6)}
-
-
 def init(project: Path, scans: Path) -> dict[str, float]:
-    return evseg("init", project, "--images", scans / "images", "--labels", scans / "labels")
+    return footprint("init", project, "--images", scans / "images", "--labels", scans / "labels")
 
 
 def time_init(scans: Path) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
         times: dict[str, object] = {"init": init(Path(folder), scans)}
         for name in ("status", "next", "next again"):
-            times[name] = evseg(name.split()[0], folder)
+            times[name] = footprint(name.split()[0], folder)
         return times
 
 
@@ -75,7 +57,7 @@ def measure_memory(results: Path, scans: Path) -> None:
         "evaluate": ("evaluate", out, out),
     }
     for name, arguments in commands.items():
-        measured(results, f"{name} {scans.name}", partial(evseg, *arguments))
+        measured(results, f"{name} {scans.name}", partial(footprint, *arguments))
     shutil.rmtree(project / "cache", ignore_errors=True)
 
 

@@ -19,7 +19,8 @@ from evidential_seg.volumes.discovery import find_cases
 from evidential_seg.volumes.reading import read_channels
 from scipy import ndimage, stats
 
-from benchmarks.accuracy import evseg, voxels
+from benchmarks.accuracy import voxels
+from benchmarks.commands import evseg
 from benchmarks.results import measured
 
 _NEAR_VOXELS = 2

@@ -4,8 +4,6 @@ SET is laid out as for `benchmarks.accuracy`, and MODEL is one that it kept.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,21 +16,13 @@ from evidential_seg import Project
 from evidential_seg.engine.predictor import Predictor
 from evidential_seg.jobs.job import Job
 
-from benchmarks.accuracy import evseg
+from benchmarks.commands import evseg, timed
 from benchmarks.pack import read_set
 from benchmarks.packs import dice_by_class
 from benchmarks.results import measured
 
 # The paper's stride of 18 x 18 x 4, as a share of its patch.
 _PAPER_STRIDE = np.divide((18, 18, 4), (112, 112, 80))
-
-
-def command_seconds(*arguments: str | Path) -> float:
-    start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "evidential_seg", *arguments], stdout=subprocess.DEVNULL, check=True
-    )
-    return time.perf_counter() - start
 
 
 def first_step_seconds(project: Project, start_training: Callable[[], object]) -> float:
@@ -56,8 +46,8 @@ def time_commands(data: Path) -> dict[str, float]:
         by_command = partial(evseg, "train", folder, "--from-scratch", "--background")
         first_step_seconds(project, in_python)
         waits = {
-            "--help": partial(command_seconds, "--help"),
-            "status": partial(command_seconds, "status", folder),
+            "--help": lambda: timed("--help")[1],
+            "status": lambda: timed("status", folder)[1],
             "first step, Python": partial(first_step_seconds, project, in_python),
             "first step, command line": partial(first_step_seconds, project, by_command),
         }

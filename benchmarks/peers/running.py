@@ -20,7 +20,8 @@ from evidential_seg.specs.plan import Plan
 from evidential_seg.specs.request import TrainRequest
 from evidential_seg.volumes.discovery import find_cases
 
-from benchmarks.accuracy import evseg, scored
+from benchmarks.accuracy import scored
+from benchmarks.commands import evseg
 from benchmarks.pack import read_set
 from benchmarks.packs import training_job
 

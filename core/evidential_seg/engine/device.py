@@ -52,7 +52,8 @@ def choose_device(name: str = "auto") -> Device:
     if ranks.count() > 1 and name != "cpu":
         name = _own_gpu(name)
     if name == "auto":
-        name = "cuda" if "cuda:0" in available else available[-1]
+        without_cuda = "mps" if "mps" in available else "cpu"
+        name = "cuda" if "cuda:0" in available and _has_cuda_code() else without_cuda
     full_name = "cuda:0" if name == "cuda" else name
     if full_name not in available:
         raise UserError(
@@ -70,6 +71,15 @@ def is_out_of_memory(error: BaseException) -> bool:
     # The CPU and MPS allocators raise a plain RuntimeError.
     by_text = "DefaultCPUAllocator" in str(error) or "out of memory" in str(error)
     return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and by_text)
+
+
+def _has_cuda_code() -> bool:
+    """torch calls a card available even if it is too old or too new for this build."""
+    try:
+        torch.ones(1, device="cuda:0").item()
+    except RuntimeError as error:
+        return "no kernel image" not in str(error)
+    return True
 
 
 def _own_gpu(name: str) -> str:

@@ -34,7 +34,6 @@ def probe() -> Probe:
 
 
 def _try_a_step(device: Device) -> None:
-    """torch calls a device available even if it has no code for it."""
     layer = torch.nn.Conv3d(2, 2, 3).to(device.place)
     with device.autocast():
         loss = layer(torch.ones(1, 2, 4, 4, 4, device=device.place)).sum()

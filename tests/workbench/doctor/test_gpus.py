@@ -33,7 +33,7 @@ def all_cards_visible(monkeypatch):
         (CUDA_13, Driver(failure="version mismatch"), "version mismatch", "restart"),
         (CUDA_13 | {"warnings": ["Error 802"]}, driver(), "Error 802", "Restart"),
         (seeing(6, 1, failure=NO_KERNEL), driver(), "(sm_61) is too old", "an older CUDA"),
-        (seeing(7, 0, failure=NO_KERNEL), None, "(sm_70) is too old", "--device cpu"),
+        (seeing(7, 0, failure=NO_KERNEL), None, "(sm_70) is too old", "uses the CPU"),
         (seeing(12, 0, failure=NO_KERNEL), driver(), "(sm_120) is too new", "a newer CUDA"),
         (seeing(8, 0, failure="out of memory"), driver(), "out of memory", "Close other programs"),
     ],

@@ -11,7 +11,6 @@ from evidential_seg.workbench.doctor.asking import Finding, NoAnswerError, ask
 # By major release of CUDA, from NVIDIA's release notes.
 _OLDEST_DRIVERS = {11: 450, 12: 525, 13: 580}
 _HOW = "choose it at https://pytorch.org/get-started/locally/, and run `pip uninstall torch` first"
-_USE_THE_CPU = "Until then, train with `--device cpu`."
 
 
 class Driver(Spec):
@@ -38,7 +37,7 @@ def gpu_findings(probe: Probe, driver: Driver | None) -> list[Finding]:
     findings = [finding for card in dict.fromkeys(probe.cards) if (finding := _misfit(card, probe))]
     if probe.failure and not findings:
         cause = f"A training step fails on {probe.device or 'the GPU'}: {probe.failure.rstrip('.')}."
-        remedy = f"Close other programs that use the device, or install torch again. {_USE_THE_CPU}"
+        remedy = "Close other programs on the device, install torch again, or train with `--device cpu`."
         return [Finding(cause=cause, remedy=remedy)]
     return [_out_of_reach(probe, driver)] if driver and not probe.cards else findings
 
@@ -90,5 +89,5 @@ def _misfit(card: Card, probe: Probe) -> Finding | None:
     return Finding(
         cause=f"The {card.name} (sm_{major}{minor}) is too {age} for torch {probe.torch}, "
         f"which has code for {', '.join(probe.architectures)}.",
-        remedy=f"Install a build of torch for {wanted} CUDA: {_HOW}. {_USE_THE_CPU}",
+        remedy=f"Install a build of torch for {wanted} CUDA: {_HOW}. Until then, training uses the CPU.",
     )
