@@ -31,7 +31,7 @@ def two_rounds(data: Path, lacking: str, minutes: float) -> dict[str, object]:
             nibabel.save(nibabel.Nifti1Image(values, None, nibabel.load(path).header), masks / path.name)
         evseg("init", project, "--images", data / "images", "--labels", masks)
         first = train_and_test(project, data, ["--minutes", str(minutes)], model)
-        evseg("add", project, "--labels", data / "labels")
+        evseg("add", project, "--labels", data / "labels", "--classes", f"{last_class:g}=last")
         return {
             "first": first,
             "second": train_and_test(project, data, ["--minutes", str(minutes / 3)], model),
