@@ -94,7 +94,7 @@ def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> 
             for box in bounds
             for channel in image
         ),
-        class_intensities=class_intensities.tolist(),
+        class_intensities=tuple(map(tuple, class_intensities)),
     )
 
 
