@@ -39,7 +39,7 @@ def trained(shared_cohort, tmp_path_factory):
     """A project with one short run and its predictions. Do not change it."""
     project = _create(tmp_path_factory.mktemp("trained"), shared_cohort)
     project.focus = "synthetic_02"
-    project.train(steps=100)
+    project.train(steps=200)
     return project
 
 

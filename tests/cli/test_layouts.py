@@ -91,7 +91,7 @@ def test_hundreds_of_classes_in_any_axis_order_train_and_predict_alike(evseg):
     save("labels/SLP.nii", values, axes="AIL")
     evseg("init", "p", "--images", "images", "--labels", "labels")
     assert len(Project.open("p").classes.all()) == 335
-    evseg("train", "p", "--steps", "2", "--labelled-only", "--no-predict")
+    evseg("train", "p", "--steps", "30", "--labelled-only", "--no-predict")
     evseg("predict", "p", "--out", "out")
     turned = []
     for axes in ("RAS", "SLP"):

@@ -33,7 +33,7 @@ def test_twice_round_the_loop(app, user, cohort, tmp_path):
         user.paint(name, truth == value)
     user.press("Case is complete")
     user.press("Go there")
-    train(user, 60)
+    train(user, 150)
     wait_for_the_job(user)
     project, first = user.session.project, user.session.training.model
     assert user.panel.review.widget.visible and user.panel.train.progress.value == 100
