@@ -159,7 +159,7 @@ def test_a_large_prediction_is_drawn_a_layer_at_a_time(user, trained_copy, monke
 
 
 def test_an_exported_model_is_applied_without_a_project(app, start_module, trained_copy, tmp_path):
-    user, case = start_module(), trained_copy.cases.get("synthetic_03")
+    user, case = start_module(), trained_copy.cases.get("synthetic_01")
     user.press("Open folder…", trained_copy.root)
     user.choose(user.panel.export.format, FORMATS["model"])
     user.press("Export…", tmp_path / "out")
@@ -173,7 +173,7 @@ def test_an_exported_model_is_applied_without_a_project(app, start_module, train
     user.press("Cancel")
     user.press("Apply")
     user.wait(lambda: not user.session.applier.is_live)
-    node = app.scene.GetFirstNodeByName("synthetic_03 predicted ensemble")
+    node = app.scene.GetFirstNodeByName("synthetic_01 predicted ensemble")
     bean = slicer.util.arrayFromSegmentBinaryLabelmap(node, "class_1", scan).T > 0
     assert bean.any() and node.GetSaveWithScene()
     np.testing.assert_array_equal(
