@@ -38,7 +38,7 @@ Step = Callable[[Crops], None]
 def plain_step(method: Method, device: Device, autocast: bool) -> Step:
     """The same network, losses and data in a textbook loop."""
     optimiser = torch.optim.SGD(method.to(device.place).parameters(), 0.01, momentum=0.9, weight_decay=1e-4)
-    weights = {name: torch.tensor(value) for name, value in method.loss_weights(1000, 0.5).items()}
+    weights = {name: torch.tensor(value) for name, value in method.step_weights(1000, 0.5).items()}
 
     def step(crops: Crops) -> None:
         batch = augment(Crops(*(tensor.to(device.place) for tensor in crops)), method.plan)

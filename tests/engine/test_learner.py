@@ -48,7 +48,7 @@ def test_a_step_stays_on_its_device_and_never_reads_a_value(tmp_path, monkeypatc
         batch = augment(
             Crops(*(torch.empty(part.shape, dtype=part.dtype, device="meta") for part in crops)), plan
         )
-        weights = dict.fromkeys(method.loss_weights(0, 0.0), torch.ones((), device="meta"))
+        weights = dict.fromkeys(method.step_weights(0, 0.0), torch.ones((), device="meta"))
         losses = Objective(method, method, nullcontext)(batch, weights)
     assert [loss.device.type for loss in losses.values()] == ["meta"] * len(losses)
 

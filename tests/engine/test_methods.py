@@ -34,7 +34,7 @@ def test_paper_networks_have_the_published_size(tmp_path, spacing, classes, mill
 def test_paper_loss_is_equation_21_written_out(tmp_path):
     method = method_for(tmp_path, "paper")
     scores, batch = scores_and_batch([[0, 1, 2, 1] * 500, [-1] * 2000])
-    weights = method.loss_weights(100, 0.0)
+    weights = method.step_weights(100, 0.0)
     total = sum(method.losses(scores, batch, {k: torch.tensor(v) for k, v in weights.items()}).values())
 
     alpha = scores.detach().double().exp().log1p().permute(1, 0, 3, 2) + 1  # branch, batch, voxel, class
@@ -60,7 +60,7 @@ def test_unknown_voxels_are_taught_only_by_consistency(tmp_path, recipe):
     method = method_for(tmp_path, recipe)
     scores, batch = scores_and_batch([[0, 1, 2, -1], [-1] * 4])
     for consistency in (0.0, 1.0):
-        weights = dict.fromkeys(method.loss_weights(0, 0.0), torch.tensor(1.0))
+        weights = dict.fromkeys(method.step_weights(0, 0.0), torch.tensor(1.0))
         losses = method.losses(scores, batch, weights | {"consistency": torch.tensor(consistency)})
         (gradient,) = torch.autograd.grad(sum(losses.values()), scores)
         by_voxel = gradient.abs().sum(2)

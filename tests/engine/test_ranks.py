@@ -50,7 +50,7 @@ def gradients(folder, name, recipe, rows):
         if isinstance(module, torch.nn.modules.dropout._DropoutNd):
             module.p = 0
     objective = across_ranks(Objective(method, average.eval(), nullcontext))
-    weights = dict.fromkeys(method.loss_weights(0, 0.0), torch.ones(()))
+    weights = dict.fromkeys(method.step_weights(0, 0.0), torch.ones(()))
     sum(objective(Batch(images[rows], labels[rows], torch.zeros(len(rows), 0)), weights).values()).backward()
     statistics = [value for value in method.buffers() if value.is_floating_point()]
     gradient = torch.cat([value.grad.ravel() for value in method.parameters()])

@@ -33,7 +33,7 @@ class Learner:
         self._optimiser = build_optimiser(method.parameters(), method.plan.optimiser, self._learning_rate)
         scaled = device.precision == torch.float16
         self._scaler = torch.amp.GradScaler(device.place.type, init_scale=1024.0, enabled=scaled)
-        self._weight_names = list(method.loss_weights(0, 0.0))
+        self._weight_names = list(method.step_weights(0, 0.0))
         self._averaged, self._trained = (
             [value for value in module.state_dict().values() if value.is_floating_point()]
             for module in (self.average, method)
@@ -47,7 +47,7 @@ class Learner:
         settings = self.method.plan.optimiser
         # Early weights are soon worthless, so the average forgets faster at first.
         forgetting = 1 / min(settings.average_steps, 1 + step / 10)
-        weights = self.method.loss_weights(step, fraction).values()
+        weights = self.method.step_weights(step, fraction).values()
         scalars = torch.tensor([learning_rate(settings, fraction), forgetting, *weights])
         self._update(scalars.pin_memory() if self._device.is_cuda else scalars, *crops)
         self._steps_summed += 1

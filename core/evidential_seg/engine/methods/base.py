@@ -14,6 +14,7 @@ from evidential_seg.specs.plan import Plan
 
 # A network that has to learn that most voxels are background spends its features on that, and loses classes.
 _BACKGROUND_LOG_ODDS = 5.0
+LEAST_SHARE = "least share"
 
 
 class Interpretation(NamedTuple):
@@ -28,7 +29,7 @@ class Step(NamedTuple):
 
     batch: Batch
     weights: Mapping[str, Tensor]
-    """The method's own `loss_weights`."""
+    """The method's `step_weights`."""
     student: Callable[[Tensor], Tensor]
     """Its `forward` in the device's precision, to call on any images and any number of times."""
     teacher: Callable[[Tensor], Tensor]
@@ -85,9 +86,9 @@ class Method(nn.Module, ABC):
     def maps(self, scores: Tensor) -> dict[str, Tensor]:
         """The maps that the method's spec declares, each (1, voxel) and between 0 and 1."""
 
-    def least_class_share(self, fraction: float) -> float:
-        """It keeps small classes from dying out early, and fades so that they are not drawn too large."""
-        return self.plan.least_class_share * (1 - fraction)
+    def step_weights(self, step: int, fraction: float) -> dict[str, float]:
+        """`loss_weights`, and the share for `rarity_weights`. That fades, or small classes swell."""
+        return {LEAST_SHARE: self.plan.least_class_share * (1 - fraction)} | self.loss_weights(step, fraction)
 
     def uses(self, part: str) -> bool:
         """False for one of the spec's `optional_parts` that an ablation leaves out."""

@@ -8,8 +8,8 @@ from torch import Tensor
 from evidential_seg.engine import evidence as ev
 from evidential_seg.engine import ranks
 from evidential_seg.engine.batch import Batch
-from evidential_seg.engine.methods.base import Interpretation, Method, Step
-from evidential_seg.engine.methods.probabilities import doubt, rarity_weights
+from evidential_seg.engine.methods.base import LEAST_SHARE, Interpretation, Method, Step
+from evidential_seg.engine.methods.probabilities import class_sizes, doubt, rarity_weights
 from evidential_seg.specs.methods import UNCERTAINTY
 from evidential_seg.specs.plan import Plan
 
@@ -110,10 +110,7 @@ class QuickEtcNet(EtcNet):
         return (torch.tanh(scores / _LOG_EVIDENCE_LIMIT) * _LOG_EVIDENCE_LIMIT).exp()
 
     def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
-        return {
-            "consistency": self.plan.consistency.weight * ev.gaussian_ramp(2 * fraction),
-            "least share": self.least_class_share(fraction),
-        }
+        return {"consistency": self.plan.consistency.weight * ev.gaussian_ramp(2 * fraction)}
 
     def losses(self, scores: Tensor, batch: Batch, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
         truth, known = (target[:, None] for target in batch.one_hot(self.classes))
@@ -124,8 +121,8 @@ class QuickEtcNet(EtcNet):
         # Without alpha's + 1, which leaves no gradient once the true class has no evidence.
         surprise = -(right / total + (1 - known)).log()
         cross_entropy = (surprise[:, :, 0] @ truth[:, 0].mT).sum(0) / voxels
-        sizes = ranks.joined_sum(truth.sum((0, 1, 3)))
-        cross_entropy = cross_entropy * rarity_weights(sizes, weights["least share"])
+        sizes = class_sizes(truth)
+        cross_entropy = cross_entropy * rarity_weights(sizes, weights[LEAST_SHARE])
         # With many classes, most are absent from a batch, and their Dice would reward never predicting them.
         present = sizes[1:].clamp(max=1)
         dice = ev.dice_loss(probabilities, truth, known)[:, 1:] * present

@@ -38,6 +38,11 @@ def hardened(probabilities: Tensor) -> Tensor:
     return torch.zeros_like(probabilities).scatter_(CLASS, likeliest, 1.0)
 
 
+def class_sizes(truth: Tensor) -> Tensor:
+    """Each class's voxels in the whole step, from (batch, 1, class, voxel)."""
+    return ranks.joined_sum(truth.sum((0, 1, 3)))
+
+
 def rarity_weights(sizes: Tensor, least_share: Tensor) -> Tensor:
     """From each class's voxels, the weights under which none has less than `least_share` of them all."""
     return (least_share * sizes.sum() / sizes.clamp(min=1)).clamp(1, _LARGEST_WEIGHT)

@@ -4,10 +4,9 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from evidential_seg.engine import ranks
 from evidential_seg.engine.evidence import CLASS, dice_loss, gaussian_ramp
-from evidential_seg.engine.methods.base import Interpretation, Method, Step
-from evidential_seg.engine.methods.probabilities import doubt, masked_mean, rarity_weights, safe_log
+from evidential_seg.engine.methods.base import LEAST_SHARE, Interpretation, Method, Step
+from evidential_seg.engine.methods.probabilities import class_sizes, doubt, masked_mean, rarity_weights, safe_log
 from evidential_seg.specs.methods import UNCERTAINTY, method_spec
 from evidential_seg.specs.plan import Plan
 
@@ -31,10 +30,7 @@ class SoftmaxMethod(Method):
         return self.plan.batch - self.plan.unlabelled_batch
 
     def loss_weights(self, step: int, fraction: float) -> dict[str, float]:
-        return {
-            "ramp": gaussian_ramp(fraction / self.plan.consistency.ramp_share),
-            "least share": self.least_class_share(fraction),
-        }
+        return {"ramp": gaussian_ramp(fraction / self.plan.consistency.ramp_share)}
 
     def step_losses(self, step: Step) -> dict[str, Tensor]:
         probabilities = step.student(step.batch.images).softmax(CLASS)
@@ -54,7 +50,7 @@ class SoftmaxMethod(Method):
         truth, known = (target[:, None] for target in labelled.one_hot(self.classes))
         probabilities = labelled.fold_uncovered(probabilities[:taught])
         of_truth = (probabilities * truth).sum(CLASS, keepdim=True)
-        weights = rarity_weights(ranks.joined_sum(truth.sum((0, 1, 3))), step.weights["least share"])
+        weights = rarity_weights(class_sizes(truth), step.weights[LEAST_SHARE])
         surprise = -safe_log(of_truth + (1 - known)).sum(1, keepdim=True)
         cross_entropy = masked_mean(surprise * (weights[None] @ truth), known)
         return self.supervised_weight * (cross_entropy + dice_loss(probabilities, truth, known).mean(1).sum())
