@@ -128,7 +128,7 @@ def test_pseudo_labels_lean_to_the_foreground_unless_that_would_flood_the_scan(t
 def test_strays_are_dropped_only_where_the_annotations_show_compact_structures(tmp_path):
     image, compact = scene(0)
     scattered, partial = np.concatenate([compact[:, :, 4:12], compact[:, :, 4:12]], 2), compact.copy()
-    scattered[:, :, 7:9], partial[0] = 0, -1
+    scattered[:, :, 7:9], partial[:, :, np.arange(16) != 8] = 0, -1
     plans = [
         plan_for(job_in(tmp_path, [as_case("a", image, labels)], method="dcl"))
         for labels in (compact, scattered, partial)

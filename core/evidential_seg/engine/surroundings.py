@@ -21,7 +21,7 @@ def assume_background(
     With background strokes to fall back on, a slice is left alone unless all `classes` are painted on it.
     """
     fewest_classes = classes if (labels == 0).any() else 1
-    axis = _viewing_axis(labels > 0, spacing)
+    axis = viewing_axis(labels > 0, spacing)
     assumed = labels.copy()
     slices = zip(np.moveaxis(image, axis + 1, 0), np.moveaxis(assumed, axis, 0), strict=True)
     for channels, drawn in slices:
@@ -37,7 +37,7 @@ def assume_background(
     return assumed
 
 
-def _viewing_axis(painted: np.ndarray, spacing: Sequence[float]) -> int:
+def viewing_axis(painted: np.ndarray, spacing: Sequence[float]) -> int:
     """Paint is thinnest along it. Among equals, as for a single dot, it is the coarsest."""
     joins = [np.count_nonzero(along[1:] & along[:-1]) for along in (painted.swapaxes(0, a) for a in range(3))]
     return min(range(3), key=lambda axis: (painted.shape[axis] > 1, joins[axis], -spacing[axis], -axis))

@@ -1,8 +1,10 @@
 """What the annotated scans tell the planner."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from scipy import ndimage
@@ -10,6 +12,7 @@ from scipy import ndimage
 from evidential_seg.engine.cache import cache_name
 from evidential_seg.engine.job import Case, Labels
 from evidential_seg.engine.pieces import find_pieces
+from evidential_seg.engine.planning.compactness import largest_stack_share, surveyed_axis
 from evidential_seg.engine.preparation import sample_values, window_around
 from evidential_seg.engine.resampling import box_shape
 from evidential_seg.specs.atomic import atomic_path
@@ -22,6 +25,7 @@ _INTENSITY_QUANTILES = np.linspace(0.0025, 0.9975, 200)
 _CT_BELOW = -80.0
 # A smaller share of a class is a slip of the brush, not a second piece.
 _STRAY_SHARE = 0.005
+_COMPACT_SHARE = 0.9
 # A scan's correlation with its mirror image, from which on its middle is taken for the body's.
 _SYMMETRIC = 0.7
 
@@ -31,7 +35,8 @@ class Structure(Spec):
 
     voxels: int
     box_shape: tuple[int, ...]
-    largest_piece_share: float
+    main_share: float | None
+    """Of its largest piece or, if partly annotated, stack of paint. None if too few slices were painted."""
     sideways: float
     """Its centre, from -0.5 at the scan's left edge to 0.5 at its right."""
 
@@ -59,7 +64,7 @@ class Fingerprint(Spec):
 
 def fingerprint(case: Case, labels: Labels, cache_dir: Path) -> Fingerprint:
     # A project's cache outlives a release, which may have measured other things.
-    name = cache_name(case.key, labels.key, *Fingerprint.model_fields)
+    name = cache_name(case.key, labels.key, *Fingerprint.model_fields, *Structure.model_fields)
     path = cache_dir / "fingerprints" / f"{name}.json"
     if not path.exists():
         measured = measure(case.load(), labels.load(), case.spacing)
@@ -70,19 +75,22 @@ def fingerprint(case: Case, labels: Labels, cache_dir: Path) -> Fingerprint:
 
 def measure(image: np.ndarray, labels: np.ndarray, spacing: Sequence[float]) -> Fingerprint:
     structures, class_intensities = {}, np.empty((len(image), 0))
+    complete = bool(labels.min() > UNKNOWN)
+    axis = None if complete else surveyed_axis(labels, spacing)
     for index, box, numbers, sizes in find_pieces(labels, range(1, int(labels.max()) + 1)):
+        stack_share = None if axis is None else largest_stack_share(numbers, axis)
         centre = box[0].start + np.average(np.arange(len(numbers)), weights=np.count_nonzero(numbers, (1, 2)))
         structures[index] = Structure(
             voxels=sizes.sum(),
             box_shape=numbers.shape,
-            largest_piece_share=sizes.max() / sizes.sum(),
+            main_share=sizes.max() / sizes.sum() if complete else stack_share,
             sideways=(centre + 0.5) / len(labels) - 0.5,
         )
         typical = [np.percentile(channel[box][numbers > 0], (10, 90)) for channel in image]
         class_intensities = np.hstack([class_intensities, typical])
     bounds = ndimage.find_objects((labels > 0).view(np.uint8))
     return Fingerprint(
-        complete=bool(labels.min() > UNKNOWN),
+        complete=complete,
         has_ample_background=_has_ample_background(labels),
         structures=structures,
         extent=tuple(np.multiply(box_shape(bounds[0]), spacing)) if bounds else (),
@@ -135,11 +143,21 @@ def _ct_window(values: np.ndarray, of_classes: np.ndarray) -> CtWindow:
 
 
 def single_piece_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:
-    shares: dict[int, float] = {}
+    shares = _main_shares([case for case in prints if case.complete])
+    return tuple(sorted(index for index, found in shares.items() if min(found) >= 1 - _STRAY_SHARE))
+
+
+def is_compact(prints: Sequence[Fingerprint]) -> bool:
+    """Whether each class is shown to lie, typically, nearly all in one piece."""
+    return all(found and median(found) >= _COMPACT_SHARE for found in _main_shares(prints).values())
+
+
+def _main_shares(prints: Sequence[Fingerprint]) -> dict[int, list[float]]:
+    shares: dict[int, list[float]] = defaultdict(list)
     for case in prints:
-        for index, structure in case.structures.items() if case.complete else ():
-            shares[index] = min(shares.get(index, 1.0), structure.largest_piece_share)
-    return tuple(sorted(index for index, share in shares.items() if share >= 1 - _STRAY_SHARE))
+        for index, structure in case.structures.items():
+            shares[index] += [] if structure.main_share is None else [structure.main_share]
+    return shares
 
 
 def constant_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:

@@ -1,8 +1,6 @@
 """A recipe's plan, completed with what the annotations show."""
 
 import dataclasses
-from collections import defaultdict
-from statistics import median
 
 from evidential_seg.engine.methods import method_class
 from evidential_seg.engine.planning import fingerprint
@@ -16,7 +14,6 @@ from evidential_seg.specs.methods import method_spec
 from evidential_seg.specs.plan import Plan
 from evidential_seg.specs.request import TrainRequest
 
-_COMPACT_SHARE = 0.9
 # Hounsfield units are calibrated, and a few tens of them tell one organ from the next.
 _CT_VARIETY = 0.3
 
@@ -36,7 +33,7 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
         complete = {index for each in cohort.prints if each.complete for index in each.structures}
         # What comes in pieces, such as a lesion, is missed more often than overdrawn.
         cautious = plan.pseudo_labels.cautious and complete == set(single_piece)
-        rules = {"drop_strays": _is_compact(cohort), "cautious": cautious}
+        rules = {"drop_strays": fingerprint.is_compact(cohort.prints), "cautious": cautious}
         plan = plan.changed(pseudo_labels=plan.pseudo_labels.changed(**rules))
     drawn = [each for each in cohort.prints if each.structures]
     ct_windows = fingerprint.ct_windows(drawn, request.overrides.modality)
@@ -58,12 +55,3 @@ def make_plan(request: TrainRequest, cohort: Cohort, classes: int, resources: Re
             "constant_classes": fingerprint.constant_classes(cohort.prints),
         }
     )
-
-
-def _is_compact(cohort: Cohort) -> bool:
-    """Whether complete annotations show each class, typically nearly all in one piece."""
-    shares: dict[int, list[float]] = defaultdict(list)
-    for measured in cohort.prints:
-        for index, structure in measured.structures.items():
-            shares[index] += [structure.largest_piece_share] * measured.complete
-    return all(found and median(found) >= _COMPACT_SHARE for found in shares.values())
