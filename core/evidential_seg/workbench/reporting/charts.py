@@ -1,7 +1,6 @@
 """The report's charts, as data addresses. The user's names stay in the page, whose fonts can show them."""
 
 from base64 import b64encode
-from collections import defaultdict
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
@@ -17,9 +16,8 @@ from evidential_seg.jobs.log import EventLog
 from evidential_seg.review.corrections import Trend
 from evidential_seg.review.validation import History
 from evidential_seg.specs.classes import LabelClass
-from evidential_seg.specs.events import Progress
 from evidential_seg.workbench.reporting.cohort import Sizes
-from evidential_seg.workbench.session.curves import thinned
+from evidential_seg.workbench.session.curves import LossCurves, extend_curves, thinned
 
 _INK, _LINE, _FAINT = "#5b6675", "#0072b2", "#d9dee5"
 _MOST_BINS = 24
@@ -34,15 +32,13 @@ def embedded(figure: Figure, kind: str = "png", **options: Any) -> str:
 
 def losses(job: Job) -> dict[str, str]:
     """One chart for each loss, since their scales differ."""
-    curves: dict[str, dict[int, float]] = defaultdict(dict)
-    for event in EventLog(job.events_path).read_new():
-        if isinstance(event, Progress):
-            for name, loss in event.losses.items():
-                curves[name][event.step] = loss
+    curves: LossCurves = {}
+    extend_curves(curves, EventLog(job.events_path).read_new())
     charts = {}
     for name, curve in curves.items():
         figure, axes = _chart("step")
-        axes.plot(*thinned(sorted(curve.items())).T, color=_LINE, marker="." if len(curve) < 20 else "")
+        points = sorted(dict(curve).items())  # A resumed run repeats some steps.
+        axes.plot(*thinned(points).T, color=_LINE, marker="." if len(points) < 20 else "")
         charts[name] = embedded(figure)
     return charts
 

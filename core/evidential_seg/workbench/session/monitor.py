@@ -1,6 +1,5 @@
 """Starting, watching and stopping the project's job. It also finds a run that any other program started."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,6 +15,7 @@ from evidential_seg.specs.request import TrainRequest
 from evidential_seg.specs.wording import remarks
 from evidential_seg.workbench.session.case_list import CaseList
 from evidential_seg.workbench.session.context import Context, Part, verb
+from evidential_seg.workbench.session.curves import LossCurves, extend_curves
 from evidential_seg.workbench.session.editor import LANE as SAVING
 from evidential_seg.workbench.session.editor import Editor
 from evidential_seg.workbench.session.watch import Look, Watch
@@ -45,7 +45,7 @@ class Monitor(Part):
         self.run: int | None = None
         self.run_status: JobStatus | None = None
         """Of the last training run, with its `plan` in plain words."""
-        self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        self.curves: LossCurves = {}
         """That run's (step, value) points for each loss."""
         self.model: ModelMetadata | None = None
         """The one in use: the latest, unless the user went back."""
@@ -190,7 +190,7 @@ class Monitor(Part):
         was_live = fresh or bool(self.status and self.status.is_live)
         differs = fresh or look.news or (look.status, look.model) != (self.status, self.model)
         if look.run != self.run:
-            self.curves = defaultdict(list)
+            self.curves = {}
         self.run, self.run_status, self.status, self.model = (
             look.run,
             look.run_status,
@@ -199,10 +199,7 @@ class Monitor(Part):
         )
         self._starting &= not fresh
         self.kind = self.kind if self._starting else look.kind
-        for event in look.news:
-            if isinstance(event, events.Progress):
-                for name, loss in event.losses.items():
-                    self.curves[name].append((event.step, loss))
+        extend_curves(self.curves, look.news)
         if was_live and (
             cases := {e.case for e in look.news if isinstance(e, events.Predicted | events.Previewed)}
         ):
