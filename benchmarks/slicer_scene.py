@@ -41,7 +41,7 @@ def time_changes(project: Path) -> dict[str, list[float]]:
         shown = partial(lambda name: stage.case and stage.case.scan.case.name == name, name)
         times["image"].append(seconds(partial(session.scans.open, name), shown))
         complete = seconds(
-            lambda: None, lambda: stage.annotation and session.prediction.volumes and stage._is_drawn
+            lambda: None, lambda: stage.annotation and session.prediction.volumes and stage.is_drawn
         )
         times["annotation and prediction later by"].append(complete)
     session.close()

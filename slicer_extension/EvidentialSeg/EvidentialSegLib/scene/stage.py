@@ -66,7 +66,7 @@ class Stage:
         self.case: CaseNodes | None = None
         self.annotation: Annotation | None = None
         self.look = Look()
-        self._is_drawn = True
+        self.is_drawn = True
         self._side_by_side = views.SideBySide()
         session.scans.opened.connect(self._show_case)
         session.editor.loaded.connect(self._show_case)
@@ -96,7 +96,7 @@ class Stage:
             self.session.messages.tell("The case's nodes were deleted or moved, so they were made again.")
         if self.case:
             self.case.folder.follow(self.case.reference)
-        if not self._is_drawn:
+        if not self.is_drawn:
             self._show_prediction()
         if self.annotation:
             self.annotation.follow_names()
@@ -177,7 +177,7 @@ class Stage:
         classes = [label for label in self.session.classes.all if label.value in known]
         loaded.sort(key=lambda layer: not any(layer.name in (pane.outline, pane.overlay) for pane in panes))
         volumes = {layer: prediction.volumes[layer.name] for layer in loaded}
-        self._is_drawn = self.case.results.draw(volumes, classes, _VOXELS_AT_ONCE)
+        self.is_drawn = self.case.results.draw(volumes, classes, _VOXELS_AT_ONCE)
         self.case.results.show(panes, self.look.surface)
 
     def _panes(self) -> list[Pane]:
