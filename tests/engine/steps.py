@@ -4,9 +4,10 @@ import torch
 from evidential_seg.engine.batch import Batch
 from evidential_seg.engine.methods import build_method
 from evidential_seg.engine.methods.base import Step
+from evidential_seg.engine.sampling import Example, Sampler
 from evidential_seg.specs.methods import METHODS
 
-from tests.engine.scenes import cohort, job_in, plan_for
+from tests.engine.scenes import cohort, job_in, plan_for, scene
 
 THICK = (1.0, 1.0, 8.0)
 SOFTMAX_METHODS = [name for name in METHODS if name != "etc"]
@@ -31,6 +32,15 @@ def small_method(folder, name, classes=2, unlabelled=1, **request):
     """For one labelled patch, and `unlabelled` others."""
     plan = narrowed(plan_for(job_in(folder, cohort(spacing=THICK), method=name, steps=10, **request)))
     return build_method(plan.changed(batch=1 + unlabelled, unlabelled_batch=unlabelled), 1, classes)
+
+
+def small_step(folder, recipe, spacing, name="etc"):
+    plan = plan_for(job_in(folder, cohort(spacing=spacing), recipe=recipe, method=name, steps=10))
+    plan = narrowed(plan)
+    image, labels = scene(0)
+    image = image.repeat(3 if plan.preparation.neighbours else 1, 0)
+    examples = [Example(image.astype("float16"), labels, uncovered=frozenset({2}))]
+    return plan, Sampler(plan, labels.shape, 3, [0], pin=False).draw(examples, examples)
 
 
 def two_classes(foreground):

@@ -27,6 +27,17 @@ def test_supervised_is_half_of_cross_entropy_plus_dice_on_known_voxels(tmp_path)
     assert losses == {"supervised": approx((cross_entropy + dice) / 2)}
 
 
+def test_a_small_class_weighs_as_if_it_had_the_least_share(tmp_path):
+    method = small_method(tmp_path, "supervised", unlabelled=0)
+    labels, scores = [[1, 0, 0, 0]], two_classes([[[0.8, 0.4, 0.4, 0.4]]])
+    plain, weighed = (
+        method.step_losses(step_on(labels, scores, least_share=share))["supervised"].item()
+        for share in (0, 0.5)
+    )
+    # One voxel of four counts twice, in half of the loss.
+    assert weighed - plain == approx(-log(0.8) / 4 / 2, rel=1e-4)
+
+
 def test_old_background_does_not_count_against_a_newer_class(tmp_path):
     method = small_method(tmp_path, "supervised", unlabelled=0)
     step = step_on([[0]], two_classes([[[0.9]]]), uncovered=torch.tensor([[0.0, 1]]))

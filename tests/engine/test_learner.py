@@ -9,20 +9,10 @@ from evidential_seg.engine.device import choose_device
 from evidential_seg.engine.learner import Learner
 from evidential_seg.engine.methods import build_method
 from evidential_seg.engine.objective import Objective
-from evidential_seg.engine.sampling import Example, Sampler
 from torch._subclasses import FakeTensorMode
 
-from tests.engine.scenes import cohort, job_in, on_each_device, plan_for, scene
-from tests.engine.steps import SOFTMAX_METHODS, THICK, narrowed
-
-
-def small_step(folder, recipe, spacing, name="etc"):
-    plan = plan_for(job_in(folder, cohort(spacing=spacing), recipe=recipe, method=name, steps=10))
-    plan = narrowed(plan)
-    image, labels = scene(0)
-    image = image.repeat(3 if plan.preparation.neighbours else 1, 0)
-    examples = [Example(image.astype("float16"), labels, uncovered=frozenset({2}))]
-    return plan, Sampler(plan, labels.shape, 3, [0], pin=False).draw(examples, examples)
+from tests.engine.scenes import on_each_device
+from tests.engine.steps import SOFTMAX_METHODS, THICK, small_step
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,13 @@ from torch import Tensor
 
 from evidential_seg.engine.evidence import CLASS, dice_loss, gaussian_ramp
 from evidential_seg.engine.methods.base import LEAST_SHARE, Interpretation, Method, Step
-from evidential_seg.engine.methods.probabilities import class_sizes, doubt, masked_mean, rarity_weights, safe_log
+from evidential_seg.engine.methods.probabilities import (
+    class_sizes,
+    doubt,
+    masked_mean,
+    rarity_weights,
+    safe_log,
+)
 from evidential_seg.specs.methods import UNCERTAINTY, method_spec
 from evidential_seg.specs.plan import Plan
 
