@@ -36,6 +36,14 @@ def test_a_finer_scan_is_segmented_on_its_own_grid(predictor):
         assert doubt[wrong].mean() > 2 * doubt[~wrong].mean(), name
 
 
+def test_an_outline_between_working_voxels_is_in_doubt(predictor):
+    image, _ = scene(50, shape=(96, 80, 64))
+    prediction = predictor.predict(image, (0.25, 0.25, 0.25), maps=True)
+    inside = prediction.mask > 0
+    outline = inside & ~ndimage.binary_erosion(inside)
+    assert np.percentile(prediction.maps["uncertainty"][outline], 5) > 0.4 * 255
+
+
 def test_maps_are_blank_in_plain_background(predictor):
     image, truth = scene(50)
     far = ~ndimage.binary_dilation(truth, iterations=4)

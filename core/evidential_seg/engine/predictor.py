@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
@@ -11,6 +12,7 @@ from torch import Tensor
 from evidential_seg.engine.device import Device, choose_device
 from evidential_seg.engine.estimate import Sketch
 from evidential_seg.engine.methods import Method
+from evidential_seg.engine.methods.probabilities import doubt
 from evidential_seg.engine.model_file import load_model
 from evidential_seg.engine.pieces import RemovedPiece, keep_largest_pieces
 from evidential_seg.engine.preparation import Frame, prepare_image
@@ -71,9 +73,13 @@ class Predictor:
         prepared = prepare_image(image, frame, plan.preparation)
         sketch = Sketch(frame.shape, self.method.classes, len(spec.branches))
         for box, resample, values in self._chunks(prepared, frame, sketch, maps):
+            choices = {name: _choose(values.pop(name), resample) for name in mask_names}
+            for name, choice in choices.items():
+                arrays[name][box] = choice.classes.cpu().numpy()
             for name, part in values.items():
-                if name in mask_names:
-                    arrays[name][box] = likeliest_class(part, resample).cpu().numpy()
+                if name == UNCERTAINTY and (fine := _doubt_of(choices[_ENSEMBLE])) is not None:
+                    # An outline between two sure working voxels shows only in the enlarged probabilities.
+                    arrays[name][box] = _to_bytes(resample(part[0]).lerp_(fine, 0.5)).cpu().numpy()
                 elif part.any():
                     arrays[name][box] = _to_bytes(resample(part[0])).cpu().numpy()
 
@@ -112,18 +118,35 @@ class Predictor:
         if not maps:
             return {_ENSEMBLE: ensemble}
         names = [branch.name for branch in method_spec(self.metadata.plan.method).branches]
-        faint = _FAINT * (ensemble[0] > 0.5)
-        drawn = {name: values * (values >= faint) for name, values in self.method.maps(scores).items()}
+        background = ensemble[0] > 0.5
+        drawn = {name: _blanked(values, background) for name, values in self.method.maps(scores).items()}
         return {_ENSEMBLE: ensemble, **dict(zip(names, branches, strict=True)), **drawn}
 
 
-def likeliest_class(probabilities: Tensor, resample: Resampler) -> Tensor:
+class _Choice(NamedTuple):
+    classes: Tensor
+    probability: Tensor | None
+    """Of the chosen classes. None where one class has no rival, and nothing was enlarged."""
+
+
+def _choose(probabilities: Tensor, resample: Resampler) -> _Choice:
     """Enlarges (class, *box) probabilities before choosing, for only the classes that come near winning."""
     near_winning = (probabilities >= 0.5 * probabilities.amax(0)).flatten(1).any(1).nonzero()[:, 0]
     if len(near_winning) == 1:
-        return near_winning
+        return _Choice(near_winning, None)
     # On a CPU, max is several times faster than argmax along an outer axis.
-    return near_winning[resample(probabilities[near_winning]).max(0).indices]
+    highest, winner = resample(probabilities[near_winning]).max(0)
+    return _Choice(near_winning[winner], highest)
+
+
+def _doubt_of(choice: _Choice) -> Tensor | None:
+    if choice.probability is None:
+        return None
+    return _blanked(doubt(choice.probability.reshape(1, -1)).view_as(choice.classes), choice.classes == 0)
+
+
+def _blanked(values: Tensor, background: Tensor) -> Tensor:
+    return values * (values >= _FAINT * background)
 
 
 def _to_bytes(values: Tensor) -> Tensor:
