@@ -12,19 +12,20 @@ from tests.engine.scenes import CLASSES, cohort, job_in, plan_for
 CASES = cohort(1, 1, shape=(120, 100, 80))
 
 
-def round_after(folder, minutes, classes=CLASSES, steps=5000, **request):
+def round_after(folder, minutes, classes=CLASSES, steps=5000, speed=1, **request):
     """The plans of a ten-minute run, and of the next run with and without its model."""
     first = job_in(folder, CASES, minutes=10)
-    plan = plan_for(first)
+    plan = plan_for(first, speed)
     counts = {"steps": steps, "labelled_cases": 1, "unlabelled_cases": 1}
     metadata = ModelMetadata(id="a", plan=plan, classes=classes, channels=first.channels, **counts)
     save_model(first.model_path, build_method(plan, 1, len(classes) + 1), metadata)
     second = job_in(folder, CASES, previous_model=first.model_path, minutes=minutes, **request)
-    return plan, plan_run(second, survey(second, Hooks()), Resources(1, 16e9)), plan_for(second)
+    return plan, plan_run(second, survey(second, Hooks()), Resources(speed, 16e9)), plan_for(second, speed)
 
 
-def test_a_short_round_keeps_the_resolution_and_uses_unlabelled_scans_at_once(tmp_path):
-    first, second, alone = round_after(tmp_path, minutes=3)
+@pytest.mark.parametrize("speed", [1, 0.1])
+def test_a_short_round_keeps_the_resolution_and_uses_unlabelled_scans_at_once(tmp_path, speed):
+    first, second, alone = round_after(tmp_path, minutes=3, speed=speed)
     assert second.preparation == first.preparation != alone.preparation
     assert second.network == first.network
     assert second.pseudo_labels.start < 0.1 < alone.pseudo_labels.start

@@ -10,6 +10,8 @@ from evidential_seg.specs.request import TrainRequest
 # What a device of speed 1 does in five minutes: about this many steps, of this many voxels in 2-D and 3-D.
 _REFERENCE_STEPS = 5000
 _REFERENCE_VOXELS = {2: 130_000, 3: 150_000}
+# Less work than this gives fewer steps, not smaller ones.
+_LEAST_WORK = 0.1
 _BATCH_RANGE = {2: (8, 32), 3: (4, 8)}
 # A patch spans this much more than the structures do.
 _CONTEXT = {2: 1.8, 3: 1.0}
@@ -32,7 +34,7 @@ _AUGMENTATION = {
 def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources: Resources) -> Plan:
     dimensions = geometry.dimensions
     length = request.steps / _REFERENCE_STEPS if request.steps else (request.minutes or 0) / 5
-    work = round(max(resources.speed * length, 0.1), 4)
+    work = float(f"{resources.speed * length:.4g}")
     width, step_voxels = _step_size(work, dimensions, classes, resources)
     fewest, most = _BATCH_RANGE[dimensions]
 
@@ -75,7 +77,7 @@ def auto_plan(request: TrainRequest, geometry: Geometry, classes: int, resources
 
 def _step_size(work: float, dimensions: int, classes: int, resources: Resources) -> tuple[int, float]:
     """The finest level's width, and the voxels in a step. More work buys both more steps and larger ones."""
-    scale = work**0.7
+    scale = max(work, _LEAST_WORK) ** 0.7
     width = 32 if scale >= 8 else 16
     cost = (width / 16) ** 1.3 * (0.8 + 0.05 * classes)
     return width, min(
