@@ -96,7 +96,12 @@ def run_in_a_terminal_and_close_it(command):
         return
     window, terminal = os.openpty()
     script = f"{shlex.join(map(str, command))}; echo prompt; sleep 60"
-    with subprocess.Popen(["sh", "-c", script], preexec_fn=lambda: os.login_tty(terminal)) as shell:
+
+    def log_in():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, the shell would ignore it.
+        os.login_tty(terminal)
+
+    with subprocess.Popen(["sh", "-c", script], preexec_fn=log_in) as shell:
         with os.fdopen(window, "rb") as screen:
             assert b"prompt" in (line.strip() for line in screen)
         assert shell.wait() == -signal.SIGHUP
