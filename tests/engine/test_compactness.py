@@ -35,3 +35,16 @@ def test_strokes_on_separate_lesions_keep_small_pieces_in_pseudo_labels(tmp_path
         strokes[8:18, 17 + 3 * (z % 2), z] = 1
         strokes[32:38, 14 + 3 * (z % 2), z] = 1 if lesions == 2 else -1
     assert drops_strays(tmp_path, image, strokes, np.s_[:]) is (lesions == 1)
+
+
+def test_partial_annotations_cannot_outvote_a_complete_one_with_two_pieces(tmp_path):
+    image, labels = scene(0, shape=(48, 40, 32))
+    slices = np.full_like(labels, -1)
+    slices[:, :, 1::4] = (labels == 1)[:, :, 1::4]
+    cases = [
+        as_case("a", image, slices),
+        as_case("b", image, slices),
+        as_case("c", image, labels.clip(max=1)),
+    ]
+    assert plan_for(job_in(tmp_path, cases[:2])).pseudo_labels.drop_strays
+    assert not plan_for(job_in(tmp_path, cases)).pseudo_labels.drop_strays

@@ -1,4 +1,4 @@
-"""Whether annotations, complete or not, show each class as one body."""
+"""Whether a partial annotation shows a class as one body."""
 
 from collections.abc import Sequence
 

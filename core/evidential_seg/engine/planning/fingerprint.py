@@ -149,7 +149,9 @@ def single_piece_classes(prints: Sequence[Fingerprint]) -> tuple[int, ...]:
 
 def is_compact(prints: Sequence[Fingerprint]) -> bool:
     """Whether each class is shown to lie, typically, nearly all in one piece."""
-    return all(found and median(found) >= _COMPACT_SHARE for found in _main_shares(prints).values())
+    # Stacks of paint hide pieces that lie over one another, so complete annotations have the last word.
+    shares = _main_shares(prints) | _main_shares([case for case in prints if case.complete])
+    return all(found and median(found) >= _COMPACT_SHARE for found in shares.values())
 
 
 def _main_shares(prints: Sequence[Fingerprint]) -> dict[int, list[float]]:
